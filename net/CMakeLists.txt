@@ -1,0 +1,1 @@
+tally_layer(net tally::replica OpenSSL::SSL spdlog::spdlog)

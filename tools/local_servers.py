@@ -101,14 +101,14 @@ class Process:
 
         return wait_until(check, timeout, what)
 
-    def signal(self, number: int) -> None:
+    def send_signal(self, number: int) -> None:
         if self.running():
             os.killpg(self.pid, number)
 
     def stop(self, number: int = signal.SIGTERM, timeout: float = 60) -> int:
         """Sends the signal and returns the exit status."""
-        self.signal(number)
-        self.signal(signal.SIGCONT)
+        self.send_signal(number)
+        self.send_signal(signal.SIGCONT)
         return self.popen.wait(timeout)
 
     def kill(self) -> None:

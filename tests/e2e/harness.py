@@ -117,10 +117,10 @@ class Node(Server):
         return self.start()
 
     def pause(self):
-        self.process.signal(signal.SIGSTOP)
+        self.process.send_signal(signal.SIGSTOP)
 
     def resume(self):
-        self.process.signal(signal.SIGCONT)
+        self.process.send_signal(signal.SIGCONT)
 
     def log(self):
         """Everything that the node has printed, over all its starts."""

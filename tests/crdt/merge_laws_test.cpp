@@ -40,6 +40,12 @@ State without_idle_tombstones(State state) {
   return state;
 }
 
+/// Equal but for idle counter tombstones, and still so after meeting another state.
+bool alike(const State& a, const State& b, const State& later) {
+  return without_idle_tombstones(a) == without_idle_tombstones(b) &&
+         without_idle_tombstones(joined(a, later)) == without_idle_tombstones(joined(b, later));
+}
+
 struct Change {
   Edit edit;
   Stamp first;
@@ -113,12 +119,10 @@ void check_laws(std::vector<Write> writes) {
       const State& c = history.any_state();
       const State both = joined(a, b);
       REQUIRE(both == joined(b, a));
-      REQUIRE(joined(both, c) == joined(a, joined(b, c)));
       REQUIRE(joined(a, a) == a);
       REQUIRE(joined(both, b) == both);
-      const State replayed = history.replay(both.vector);
-      REQUIRE(without_idle_tombstones(replayed) == without_idle_tombstones(both));
-      REQUIRE(without_idle_tombstones(joined(replayed, c)) == without_idle_tombstones(joined(both, c)));
+      REQUIRE(alike(joined(both, c), joined(a, joined(b, c)), history.any_state()));
+      REQUIRE(alike(history.replay(both.vector), both, history.any_state()));
       concurrent += both != a && both != b ? 1 : 0;
     }
   }

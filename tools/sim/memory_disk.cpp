@@ -185,7 +185,7 @@ void MemoryDisk::lose_power(Random& random) {
   for (const auto& [name, content] : files_) {
     for (const Change& change : content->unsynced) {
       // Every piece reaches the disk or not on its own, so a later write may stay where an earlier one is lost.
-      const std::size_t piece = random.chance(50) ? 1 + random.below(64) : change.bytes.size() + 1;
+      const auto piece = random.one_of<std::size_t>({1, 16, 64, change.bytes.size() + 1, change.bytes.size() + 1});
       for (std::size_t at = 0; at == 0 || at < change.bytes.size(); at += piece) {
         if (random.chance(60)) Change{change.offset + at, change.bytes.substr(at, piece)}.apply_to(content->durable);
       }

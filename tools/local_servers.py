@@ -31,7 +31,7 @@ def wait_until(condition: Callable[[], T], timeout: float = 20, what: str = "") 
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {timeout} s for {what or condition}")
         time.sleep(pause)
-        pause = min(pause * 1.5, 0.05)
+        pause = min(pause * 1.5, 0.02)
     return result
 
 

@@ -1,10 +1,14 @@
 """Real `tally serve` processes for tests. The fixtures are in conftest.py."""
 
+import contextlib
 import json
 import os
 import re
 import signal
+import socket
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import redis
@@ -54,6 +58,19 @@ class Server:
             self._caller = self.client()
             self._caller.response_callbacks.clear()
         return self._caller.execute_command(*words)
+
+    def bulk(self, template, numbers):
+        """Sends `template % number` for a range of numbers, quickly. Replies must be one line each, and no errors."""
+        line = template.encode() + b"\r\n"
+        with socket.create_connection((self.host, self.port), timeout=60) as peer:
+            for at in range(0, len(numbers), 5000):
+                part = numbers[at : at + 5000]
+                peer.sendall(b"".join(line % number for number in part))
+                missing = len(part)
+                while missing:
+                    replies = peer.recv(1 << 20)
+                    assert replies and b"-" not in replies, replies[:200]
+                    missing -= replies.count(b"\n")
 
 
 class Node(Server):
@@ -174,6 +191,25 @@ def settle(*nodes, timeout=30):
         wait_until(agree, timeout)
     except TimeoutError:
         raise TimeoutError(f"no agreement in {timeout} s on (digest, writes, catching_up): {seen}") from None
+
+
+@contextlib.contextmanager
+def meanwhile(*steps):
+    """Repeats each step on a thread of its own until the block ends. What a step raises fails the test."""
+    done = threading.Event()
+
+    def repeat(step):
+        while not done.is_set():
+            step()
+
+    with ThreadPoolExecutor(len(steps)) as pool:
+        threads = [pool.submit(repeat, step) for step in steps]
+        try:
+            yield
+        finally:
+            done.set()
+        for thread in threads:
+            thread.result()
 
 
 class Cluster(list):

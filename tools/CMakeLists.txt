@@ -14,3 +14,4 @@ if(NOT TALLY_SANITIZE)
 endif()
 
 add_subdirectory(sim)
+add_subdirectory(packaging)

@@ -27,13 +27,6 @@ std::optional<Amount> counted(const Cell& cell) {
   return sum;
 }
 
-std::optional<std::int64_t> canonical_integer(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool padded = text != "0" && (text.starts_with('0') || text.starts_with("-0"));
-  return error == std::errc() && end == text.data() + text.size() && !padded ? std::optional(number) : std::nullopt;
-}
-
 bool is_outdated(const Cell& cell, const Slot& tombstone) {
   const Cutoff cutoff = Cutoff::decode(tombstone.value);
   const Slot* counter = counter_of(cell, cutoff.fact.writer);
@@ -46,6 +39,13 @@ bool is_outdated(const Cell& cell, const Slot& tombstone) {
 }
 
 }  // namespace
+
+std::optional<std::int64_t> canonical_integer(std::string_view text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool padded = text != "0" && (text.starts_with('0') || text.starts_with("-0"));
+  return error == std::errc() && end == text.data() + text.size() && !padded ? std::optional(number) : std::nullopt;
+}
 
 std::optional<std::string_view> read(const Cell& cell, std::string& scratch) {
   if (const auto sum = counted(cell)) return scratch = sum->to_string();

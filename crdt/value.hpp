@@ -18,6 +18,8 @@ inline constexpr Kinds kinds{Kind::Text, Kind::Counter};
 
 inline bool exists(const Cell& cell) { return latest(cell, kinds) != nullptr; }
 
+/// Empty unless Redis would take the text as a 64-bit integer.
+std::optional<std::int64_t> canonical_integer(std::string_view text);
 /// The value, which points into the cell's bytes or into `scratch`.
 std::optional<std::string_view> read(const Cell& cell, std::string& scratch);
 /// The value, if there is one and Redis would take it as a 64-bit integer.

@@ -41,14 +41,14 @@ class Connection : public Socket::Watcher, public std::enable_shared_from_this<C
   [[nodiscard]] virtual bool is_busy() const { return false; }
   /// About once a second.
   virtual void tick() {}
-  /// The last call.
+  /// The last call, at the end of the turn in which the connection was closed or began to finish.
   virtual void closed(std::string_view why) = 0;
 
   void send(std::string_view bytes);
   /// Empties `bytes`, without a copy where it can.
   void send(Bytes& bytes);
   /// Ignores further input, sends the backlog and closes, in a way that lets the other side read all of it.
-  void finish();
+  void finish(std::string_view why = "finished");
   /// While paused, input stays in the kernel. The protocol must use this to bound what it leaves unused.
   void pause_input(bool paused) { paused_ = paused; }
   /// Closes the connection unless this is called again, or `clear_deadline`, in time. `why` must be a literal.
@@ -59,6 +59,7 @@ class Connection : public Socket::Watcher, public std::enable_shared_from_this<C
   /// A TLS handshake has begun and not ended.
   [[nodiscard]] bool is_handshaking() const;
 
+  [[nodiscard]] bool is_open() const { return state_ == State::Open; }
   [[nodiscard]] Loop& loop() const { return loop_; }
   /// The other side, as "host:port".
   [[nodiscard]] const std::string& address() const { return address_; }
@@ -71,13 +72,16 @@ class Connection : public Socket::Watcher, public std::enable_shared_from_this<C
   void readable() override;
   void writable() override;
   void take(std::string_view arrived);
+  void decrypt(std::string_view arrived);
   void offer_input();
+  void end_input();
   void write_output();
   void schedule();
 
   // The loop's calls. The first two end a turn, and each runs for all connections before the next does.
   void deliver();
-  void resume();
+  /// False once the connection can be destroyed.
+  bool resume();
   void sweep();
   [[nodiscard]] std::size_t held_bytes() const { return input_.size() - used_ + backlog(); }
 
@@ -91,6 +95,7 @@ class Connection : public Socket::Watcher, public std::enable_shared_from_this<C
   std::size_t sent_ = 0;
   State state_ = State::Open;
   std::string close_reason_;
+  Millis attached_at_ = 0;
   Millis deadline_ = 0;
   const char* deadline_reason_ = nullptr;
   /// Set once either side has ended, and moved on by each write.
@@ -101,6 +106,7 @@ class Connection : public Socket::Watcher, public std::enable_shared_from_this<C
   bool awaiting_input_ = false;
   bool awaiting_room_ = false;
   bool input_ended_ = false;
+  bool told_closed_ = false;
 };
 
 /// Every session that the server opens is one of these, which is how Host::wake finds the connection.

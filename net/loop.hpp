@@ -32,7 +32,7 @@ class Loop {
   [[nodiscard]] const Config& config() const { return config_; }
   /// Exists only within `run`, which is where all calls to connections come from.
   [[nodiscard]] Node& node() const { return *node_; }
-  /// The steady time at which this turn began.
+  /// The steady time at which this turn began to wait, at most a second ago.
   [[nodiscard]] Millis now() const { return now_; }
 
   /// Takes a client, within the limits on their number and memory. `tls` may be null.
@@ -54,7 +54,7 @@ class Loop {
   };
 
   void end_turn();
-  void account(Connection& connection);
+  void account(Connection& connection, bool lives);
   void shed_memory();
   void sweep();
 

@@ -42,7 +42,7 @@ struct ServerOptions {
 };
 
 /// Runs one node until SIGTERM, SIGINT or TALLY LEAVE, and logs to standard error.
-/// Returns the exit status: 0 after a clean stop, 1 after a failure, 2 if the options are wrong.
-int run_server(const ServerOptions& options);
+/// Throws std::invalid_argument if the options are wrong, and another exception, naming the cause, if it cannot go on.
+void run_server(const ServerOptions& options);
 
 }  // namespace tally

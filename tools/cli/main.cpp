@@ -21,7 +21,7 @@ struct Subcommand {
 };
 
 const std::initializer_list<Subcommand> subcommands{
-    // {"serve", run_serve, "Run one node.", "tally serve --dir data --name n2 --port 7380 --join 127.0.0.1:7379"},
+    {"serve", run_serve, "Run one node.", "tally serve --dir data --name n2 --port 7380 --join 127.0.0.1:7379"},
     // {"sim", run_sim, "Run the deterministic simulator.", "tally sim --seed 7 --runs 100"},
 };
 

@@ -27,7 +27,9 @@ namespace tally {
 template <class T>
 concept ArchiveText = std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>;
 template <class T>
-concept ArchiveSequence = !ArchiveText<T> && requires(T sequence) { sequence.emplace_back(); };
+concept ArchiveSequence = !ArchiveText<T> && requires(T sequence) {
+  sequence.emplace_back();
+};
 template <class T>
 concept ArchiveOptional = std::is_same_v<T, std::optional<typename T::value_type>>;
 

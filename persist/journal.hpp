@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "crdt/bytes.hpp"
+#include "crdt/function_ref.hpp"
+#include "persist/disk.hpp"
+
+namespace tally {
+
+/// An append-only log in segment files, each named for the position of its first byte.
+///
+/// The entries of one `sync` form one record (see record.hpp), whose body is `(varint(size) entry)*`. A power loss can
+/// therefore tear only the last record, and a bad record with a good one after it is damage.
+class Journal {
+ public:
+  using Position = std::uint64_t;
+  /// Gets each entry, with the position of its record.
+  using Visitor = FunctionRef<void(Position, std::string_view entry)>;
+
+  /// Finds the end and cuts off a torn record. Throws Damage unless all from `needed` on is intact; damaged segments
+  /// before it are dropped.
+  Journal(Disk& disk, std::size_t segment_bytes, Position needed);
+
+  [[nodiscard]] Position begin() const { return segments_.begin()->first; }
+  /// Where the next record will be.
+  [[nodiscard]] Position end() const { return end_; }
+  /// Visits one synced record, and returns the position of the next. Throws Damage.
+  Position read(Position position, Visitor visit);
+
+  /// Makes sure that this many more bytes will fit on the disk. False if it is full.
+  [[nodiscard]] bool reserve(std::size_t bytes) {
+    return end_ + pending_.size() + bytes <= allocated_ || extend(bytes);
+  }
+  void append(std::string_view entry);
+  [[nodiscard]] bool has_pending() const;
+  /// Makes what was appended durable. After an exception, drop the journal: a failed sync cannot be tried again.
+  void sync();
+  /// Follows the last record with an empty one, so that damage to it cannot pass for a torn write.
+  void confirm();
+
+  /// Removes the segments that lie wholly before a position.
+  void trim(Position before);
+
+  /// Visits every entry that is still readable, whatever is damaged around it.
+  static void salvage(Disk& disk, FunctionRef<void(std::string_view entry)> visit);
+  static void remove(Disk& disk);
+
+ private:
+  [[nodiscard]] Position last_base() const { return segments_.rbegin()->first; }
+  [[nodiscard]] File& last_file() const { return *segments_.rbegin()->second; }
+  void start_segment();
+  bool extend(std::size_t bytes);
+  void write_pending();
+
+  Disk& disk_;
+  std::size_t segment_bytes_;
+  std::map<Position, std::unique_ptr<File>> segments_;
+  Position end_ = 0;
+  Position allocated_ = 0;
+  Bytes pending_;
+  bool confirmed_ = true;
+};
+
+}  // namespace tally

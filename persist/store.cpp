@@ -1,0 +1,156 @@
+#include "persist/store.hpp"
+
+#include "persist/merge_policy.hpp"
+#include "persist/run_cursor.hpp"
+
+namespace tally {
+namespace {
+
+void add_runs(MergedCursor& cursor, Table::Reader& reader, const Runs& runs, RunCursor::Blocks blocks) {
+  for (const auto& run : runs) cursor.add(std::make_unique<RunCursor>(reader, *run, blocks), run->generation);
+}
+
+}  // namespace
+
+MergedCursor Snapshot::cursor() const {
+  MergedCursor cursor;
+  add_runs(cursor, *reader_, runs_, RunCursor::Blocks::Copied);
+  return cursor;
+}
+
+Store::Store(Disk& disk, const StoreOptions& options)
+    : options_(options),
+      table_(disk.open_table()),
+      reader_(table_->reader()),
+      cache_(options.salt),
+      checkpointer_(*table_, options),
+      stored_state_(checkpointer_.stored_state()) {
+  adopt_outcome();
+  start_buffer(durable_ + 1, 0);
+  worker_ = disk.start_worker([this] { return checkpointer_.step(); });
+  worker_->wake();
+}
+
+Store::~Store() {
+  worker_.reset();
+  for (CachedRow* row : replaced_) cache_.release(row);
+}
+
+void Store::prefetch_index(std::uint64_t row_hash) const {
+  cache_.prefetch_index(row_hash);
+  for (const auto& run : runs_) run->filter.prefetch(row_hash);
+}
+
+void Store::prefetch_cell_index(std::uint64_t cell_hash) const {
+  active_->prefetch(cell_hash);
+  if (previous_) previous_->prefetch(cell_hash);
+  for (const auto& run : runs_) run->filter.prefetch(cell_hash);
+}
+
+void Store::prefetch_cell(std::uint64_t cell_hash) const {
+  active_->prefetch_cell(cell_hash);
+  if (previous_) previous_->prefetch_cell(cell_hash);
+}
+
+MergedCursor Store::cursor() {
+  MergedCursor cursor;
+  cursor.add(std::make_unique<BufferCursor>(*active_order_), active_->generation());
+  if (previous_order_) cursor.add(std::make_unique<BufferCursor>(*previous_order_), previous_->generation());
+  add_runs(cursor, *reader_, runs_, RunCursor::Blocks::Borrowed);
+  return cursor;
+}
+
+void Store::clear() {
+  await_checkpoint();
+  add_garbage(total_bytes(runs_));
+  floor_ = active_->generation();
+  runs_.clear();
+  previous_.reset();
+  cache_.clear();
+  start_buffer(floor_, 0);
+  count_settled_bytes();
+}
+
+std::size_t Store::buffer_limit() const {
+  constexpr std::size_t addressable = std::size_t{2} << 30;
+  return std::min(options_.cache_bytes / 5, addressable);
+}
+
+/// Changed rows cannot be evicted, so they too must leave room for those of the next generation.
+float Store::fill() const {
+  return std::max(static_cast<float>(active_->size_bytes()), static_cast<float>(changed_row_bytes_) * 2 / 3) /
+         static_cast<float>(buffer_limit());
+}
+
+bool Store::wants_cleaning() const {
+  return garbage_bytes_ > options_.transaction_bytes && is_mostly_garbage(garbage_bytes_, total_bytes(runs_));
+}
+
+void Store::start_buffer(Generation generation, std::size_t expected_cells) {
+  active_ = std::make_shared<Buffer>(generation, options_.salt, expected_cells);
+  active_order_ = std::make_unique<BufferOrder>(*active_, buffer_limit());
+  changed_row_bytes_ = 0;
+}
+
+void Store::checkpoint(std::string state, Purge purge) {
+  previous_ = active_;
+  previous_order_ = std::move(active_order_);
+  // Sizing the index for the last generation spares growing it, but a turn that overshot must not fill the next.
+  start_buffer(previous_->generation() + 1, std::min(previous_->cell_count(), buffer_limit() / 80));
+  count_settled_bytes();
+  checkpointer_.submit({previous_, std::move(state), std::move(purge), std::exchange(garbage_bytes_, 0), floor_});
+  worker_->wake();
+}
+
+void Store::maintain() {
+  reader_->release();
+  adopt_outcome();
+  while (is_checkpointing() && !checkpointer_.is_stuck() && fill() > (1 + checkpointer_.progress()) / 2) {
+    worker_->await_step();
+    adopt_outcome();
+  }
+  trim();
+}
+
+void Store::retry() {
+  if (checkpointer_.is_stuck() || checkpointer_.has_retired_runs()) worker_->wake();
+}
+
+void Store::await_checkpoint() {
+  reader_->release();
+  for (adopt_outcome(); is_checkpointing(); adopt_outcome()) {
+    worker_->await_step();
+    if (checkpointer_.is_stuck()) throw DiskFull("the disk has no room for a checkpoint");
+  }
+}
+
+void Store::adopt_outcome() {
+  auto outcome = checkpointer_.poll();
+  if (!outcome) return;
+  runs_ = std::move(outcome->runs);
+  std::erase_if(runs_, [&](const auto& run) { return run->generation < floor_; });
+  const bool checkpoint_ended = outcome->generation != durable_;
+  durable_ = outcome->generation;
+  if (checkpoint_ended && previous_) {
+    previous_order_.reset();
+    previous_->forget_rows();
+    for (CachedRow* row : replaced_) cache_.release(row);
+    replaced_.clear();
+  }
+  count_settled_bytes();
+  if (worker_) worker_->wake();
+}
+
+void Store::count_settled_bytes() {
+  settled_bytes_ = previous_ ? previous_->size_bytes() : 0;
+  for (const auto& run : runs_) settled_bytes_ += run->filter.size_bytes();
+}
+
+void Store::evict() {
+  const std::size_t others = active_->size_bytes() + settled_bytes_;
+  const std::size_t limit = options_.cache_bytes - std::min(others, options_.cache_bytes);
+  // Searching for rows to evict is futile while nearly all of them await a checkpoint.
+  cache_.evict(std::max(limit, changed_row_bytes_ * 3 / 2), durable_);
+}
+
+}  // namespace tally

@@ -139,7 +139,6 @@ void CommandLine::parse() {
   app.formatter(std::make_shared<PlainFormatter>());
   app.get_formatter()->column_width(help_column);
   app.footer("Example:\n  " + example_);
-  app.positionals_at_end(options_come_first_);
   for (const Option& option : options_) {
     CLI::Option* declared = std::visit([&](auto* target) { return declare(app, option, target); }, option.target);
     declared->required(option.is_required)->type_name(option.placeholder);

@@ -60,8 +60,6 @@ class CommandLine {
   Option& add(const std::string& usage, Target target, std::string help);
   /// Makes every option also a variable and a line in `--config FILE`. Arguments beat variables, which beat the file.
   void allow_settings() { has_settings_ = true; }
-  /// Everything from the first positional argument on is positional, even if it starts with a dash.
-  void end_options_at_first_argument() { options_come_first_ = true; }
   /// Throws UsageError or HelpShown.
   void parse();
 
@@ -74,7 +72,6 @@ class CommandLine {
   std::vector<std::string> words_;
   std::vector<Option> options_;
   bool has_settings_ = false;
-  bool options_come_first_ = false;
 };
 
 }  // namespace tally::cli

@@ -1,0 +1,18 @@
+// A piece is a key, or part of a large one. TALLY EXPORT gives it, and TALLY IMPORT takes it, as the words
+// "key type deadline item...". In a file it is one line of JSON.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/cli/json.hpp"
+
+namespace tally::cli {
+
+using Piece = std::vector<std::string>;
+
+Json piece_to_json(const Piece& piece);
+/// Throws BadRow.
+Piece piece_from_json(const Json& row);
+
+}  // namespace tally::cli

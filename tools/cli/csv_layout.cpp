@@ -130,16 +130,14 @@ CsvLayout detect_layout(LineInput& input, const LikeParts<Column>& columns, std:
   // On a tie the order above decides: commas are the likelier to stand within a field.
   std::ranges::stable_sort(samples, std::greater(), &Sample::regular_rows);
   const Sample& likeliest = samples.front();
+  if (likeliest.rows.empty()) throw std::runtime_error("the input has no readable row.");
 
-  if (const auto places = find_places(columns, {})) {
-    return likeliest.rows.empty() ? CsvLayout{',', *places, {}} : layout_by_numbers(likeliest, *places, has_header);
-  }
+  if (const auto places = find_places(columns, {})) return layout_by_numbers(likeliest, *places, has_header);
   for (const Sample& sample : samples) {
     for (const SampleRow& row : sample.rows) {
       if (const auto places = find_places(columns, row)) return layout_below(sample, row, *places);
     }
   }
-  if (likeliest.rows.empty()) throw std::runtime_error("the input has no readable row, so no header either.");
   fail_missing_column(likeliest, columns);
 }
 

@@ -1,5 +1,4 @@
-// A piece is a key, or part of a large one. TALLY EXPORT gives it, and TALLY IMPORT takes it, as the words
-// "key type deadline item...". In a file it is one line of JSON.
+// In an exported file, each piece (see replica/commands/pieces.hpp) is one line of JSON.
 #pragma once
 
 #include <string>

@@ -38,6 +38,11 @@ class Amount {
   friend Amount operator-(Amount a, const Amount& b) { return a += -b; }
   bool operator==(const Amount&) const = default;
 
+  [[nodiscard]] std::uint64_t hash() const {
+    return static_cast<std::uint64_t>(whole_) + static_cast<std::uint64_t>(whole_ >> 64) * 3 +
+           fraction_ * 0x9e3779b97f4a7c15;
+  }
+
   void encode(Bytes& out) const;
   static Amount decode(ByteReader& in);
 

@@ -20,10 +20,7 @@ bool holds(const Cell& cell, Stamp stamp) { return std::ranges::binary_search(ce
 }  // namespace
 
 void cancel(Cell& cell, const Edit& edit, WriterId writer) {
-  erase_slots(cell, [&](const Slot& slot) {
-    const auto saw = [&](Stamp seen) { return seen.writer == slot.stamp.writer && seen.time >= slot.stamp.time; };
-    return edit.cancels.has(slot.kind) && (slot.stamp.writer == writer || std::ranges::any_of(edit.seen, saw));
-  });
+  erase_slots(cell, [&](const Slot& slot) { return edit.cancels.has(slot.kind) && saw(edit, writer, slot.stamp); });
 }
 
 void apply(Cell& cell, const Edit& edit, Stamp first) {

@@ -8,7 +8,14 @@
 // on, so concurrent edits commute.
 #pragma once
 
+// GCC takes the heap storage of a small_vector for its inline storage, and warns of reads past that.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
 #include <boost/container/small_vector.hpp>
+#pragma GCC diagnostic pop
+
 #include <cstdint>
 #include <initializer_list>
 #include <span>
@@ -114,6 +121,12 @@ inline const Slot* latest(const Cell& cell, Kinds kinds) {
 template <class Predicate>
 void erase_slots(Cell& cell, Predicate unwanted) {
   cell.erase(std::remove_if(cell.begin(), cell.end(), unwanted), cell.end());
+}
+
+/// Whether `writer` had seen this stamp when it made the edit.
+inline bool saw(const Edit& edit, WriterId writer, Stamp stamp) {
+  const auto covers = [&](Stamp seen) { return seen.writer == stamp.writer && seen.time >= stamp.time; };
+  return stamp.writer == writer || std::ranges::any_of(edit.seen, covers);
 }
 
 /// Removes the slots that `edit`, made by `writer`, cancels.

@@ -16,6 +16,10 @@ constexpr std::size_t kept_buffer_bytes = 4 << 20;
 
 std::string segment_name(Position base) { return fmt::format("{}{:016x}", segment_prefix, base); }
 
+std::string damage_at(Position base, Position position) {
+  return fmt::format("{} is damaged at byte {}", segment_name(base), position - base);
+}
+
 std::map<Position, std::unique_ptr<File>> open_segments(Disk& disk) {
   std::map<Position, std::unique_ptr<File>> segments;
   for (const std::string& name : disk.list()) {
@@ -43,19 +47,25 @@ Journal::Journal(Disk& disk, std::size_t segment_bytes, Position needed)
     : disk_(disk), segment_bytes_(segment_bytes), segments_(open_segments(disk)), end_(needed) {
   begin_record(pending_);
   if (segments_.empty() && needed == 0) start_segment();
-  if (segments_.empty() || begin() > needed) throw Damage("the start of the journal is missing");
-  Position intact_from = begin();
+  if (segments_.empty() || begin() > needed) throw JournalDamage("the start of the journal is missing", needed);
   for (auto segment = segments_.begin(); segment != segments_.end(); ++segment) {
     const auto& [base, file] = *segment;
     const auto next = std::next(segment);
-    end_ = base + valid_length(*file, base, 0);
     const bool is_last = next == segments_.end();
-    if (is_last ? end_ >= needed && !find_record(*file, base, end_ - base) : end_ == next->first) continue;
-    if (is_last || next->first > needed)
-      throw Damage(fmt::format("{} is damaged at byte {}", segment_name(base), end_ - base));
-    intact_from = next->first;
+    end_ = base + valid_length(*file, base, 0);
+    if (!is_last && next->first <= needed) {
+      if (end_ != next->first) intact_from_ = next->first;
+      continue;
+    }
+    if (end_ < needed && needed - base <= file->size()) {
+      intact_from_ = needed;
+      end_ = base + valid_length(*file, base, needed - base);
+    }
+    if (is_last ? end_ < needed || find_record(*file, base, end_ - base) : end_ != next->first) {
+      throw JournalDamage(damage_at(base, end_), needed);
+    }
   }
-  trim(intact_from);
+  trim(intact_from_);
   // After a crash of the process alone, what was just read may not have reached the disk yet.
   last_file().truncate(end_ - last_base());
   last_file().sync();
@@ -65,7 +75,7 @@ Journal::Journal(Disk& disk, std::size_t segment_bytes, Position needed)
 Position Journal::read(Position position, Visitor visit) {
   const auto& [base, file] = *std::prev(segments_.upper_bound(position));
   const auto body = read_record(*file, base, position - base);
-  if (!body) throw Damage(fmt::format("{} is damaged at byte {}", segment_name(base), position - base));
+  if (!body) throw JournalDamage(damage_at(base, position), position);
   each_entry(*body, [&](std::string_view entry) { visit(position, entry); });
   return position + record_header_bytes + body->size();
 }
@@ -124,7 +134,7 @@ void Journal::confirm() {
 
 void Journal::trim(Position before) {
   while (segments_.size() > 1 && std::next(segments_.begin())->first <= before) {
-    const std::string name = segment_name(begin());
+    const std::string name = segment_name(segments_.begin()->first);
     segments_.erase(segments_.begin());
     disk_.remove(name);
   }
@@ -143,10 +153,11 @@ void Journal::salvage(Disk& disk, FunctionRef<void(std::string_view entry)> visi
   }
 }
 
-void Journal::remove(Disk& disk) {
+void Journal::restart(Disk& disk, Position position) {
   for (const std::string& name : disk.list()) {
     if (name.starts_with(segment_prefix)) disk.remove(name);
   }
+  disk.open(segment_name(position));
 }
 
 }  // namespace tally

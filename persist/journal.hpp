@@ -9,6 +9,15 @@
 
 namespace tally {
 
+/// The journal is damaged, which says nothing against the table.
+class JournalDamage : public Damage {
+ public:
+  JournalDamage(const std::string& what, std::uint64_t needed_from) : Damage(what), needed(needed_from) {}
+
+  /// Where the journal was needed from.
+  std::uint64_t needed;
+};
+
 /// An append-only log in segment files, each named for the position of its first byte.
 ///
 /// The entries of one `sync` form one record (see record.hpp), whose body is `(varint(size) entry)*`. A power loss can
@@ -19,14 +28,14 @@ class Journal {
   /// Gets each entry, with the position of its record.
   using Visitor = FunctionRef<void(Position, std::string_view entry)>;
 
-  /// Finds the end and cuts off a torn record. Throws Damage unless all from `needed` on is intact; damaged segments
-  /// before it are dropped.
+  /// Finds the end and cuts off a torn record. Throws JournalDamage unless all from `needed` on is intact; damaged
+  /// segments before it are dropped.
   Journal(Disk& disk, std::size_t segment_bytes, Position needed);
 
-  [[nodiscard]] Position begin() const { return segments_.begin()->first; }
+  [[nodiscard]] Position begin() const { return std::max(segments_.begin()->first, intact_from_); }
   /// Where the next record will be.
   [[nodiscard]] Position end() const { return end_; }
-  /// Visits one synced record, and returns the position of the next. Throws Damage.
+  /// Visits one synced record, and returns the position of the next. Throws JournalDamage.
   Position read(Position position, Visitor visit);
 
   /// Makes sure that this many more bytes will fit on the disk. False if it is full.
@@ -45,7 +54,8 @@ class Journal {
 
   /// Visits every entry that is still readable, whatever is damaged around it.
   static void salvage(Disk& disk, FunctionRef<void(std::string_view entry)> visit);
-  static void remove(Disk& disk);
+  /// Replaces the journal with an empty one that begins at this position.
+  static void restart(Disk& disk, Position position);
 
  private:
   [[nodiscard]] Position last_base() const { return segments_.rbegin()->first; }
@@ -57,6 +67,7 @@ class Journal {
   Disk& disk_;
   std::size_t segment_bytes_;
   std::map<Position, std::unique_ptr<File>> segments_;
+  Position intact_from_ = 0;
   Position end_ = 0;
   Position allocated_ = 0;
   Bytes pending_;

@@ -23,6 +23,7 @@ class Cluster {
 
   /// Links and messages. Other protocols, such as publish and subscribe, add their message types there.
   [[nodiscard]] Peers& peers();
+  [[nodiscard]] const Membership& membership() const;
   /// The members other than this node, by name.
   [[nodiscard]] std::vector<std::string> other_members() const;
   /// Adds the members and the cluster's figures.
@@ -48,7 +49,8 @@ class Cluster {
 
   /// Starts a consistent copy of this node's data, and returns its id; 0 during a catch-up, or while too many run.
   std::uint64_t begin_backup();
-  /// The copy's chunks, asked for in order from 0, for a BackupWriter. Returns false if the copy is unknown or timed out.
+  /// The copy's chunks, asked for in order from 0, for a BackupWriter. Returns false if the copy is unknown or timed
+  /// out.
   bool backup_chunk(std::uint64_t id, std::uint64_t index, std::string& chunk);
 
   /// Timed work and one slice of background work.

@@ -13,6 +13,8 @@ inline constexpr std::size_t kibibyte = 1024;
 inline constexpr std::size_t mebibyte = 1024 * kibibyte;
 
 inline constexpr std::size_t max_name_bytes = 64 * kibibyte;
+/// Leaves room for the prefixes of hidden keys.
+inline constexpr std::size_t max_stored_name_bytes = 2 * max_name_bytes;
 inline constexpr std::size_t max_value_bytes = 64 * mebibyte;
 inline constexpr std::size_t max_request_bytes = 256 * mebibyte;
 /// The changes of one request can take more room than the request.

@@ -81,10 +81,13 @@ class KeyWriter : public KeyReader {
   void write_member(Name member, Cell& cell, Draft& draft);
   void write_head(FunctionRef<void(Draft&)> write);
   void erase_members();
+  void erase_members_one_by_one(Kinds holding);
+  void assign(std::string_view value, FunctionRef<void(Draft&)> write_lifetime);
+  void record(Change change, const Edit& edit);
 
   Event event_;
-  /// The open batch's last change is this writer's, under this event, if it still has this many changes.
-  std::uint64_t continues_at_ = 0;
+  /// The time of this writer's last fact. While it is the batch's latest, the next change need not name the key.
+  Time written_until_ = 0;
   bool announced_ = false;
 };
 

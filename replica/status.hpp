@@ -70,6 +70,13 @@ struct Status {
   std::vector<MemberStatus> members;
 };
 
+class Cluster;
+class Replica;
+struct Config;
+
+Status describe(const Config& config, Replica& replica, const Cluster& cluster);
 std::string to_json(const Status& status);
+/// As TALLY DIGEST gives it.
+std::string digest_text(std::uint64_t digest);
 
 }  // namespace tally

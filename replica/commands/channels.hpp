@@ -32,12 +32,12 @@ class Channels {
   /// Returns how many deliveries it made.
   std::size_t publish(std::string_view channel, std::string_view message) { return publish(channel, message, {}); }
 
-  [[nodiscard]] bool wants_notifications() const;
   void key_changed(std::string_view key, Event event);
   /// Tells every subscriber to notifications that some were skipped.
   void announce_gap() { announce_to_all("gap"); }
 
  private:
+  [[nodiscard]] bool wants_notifications() const;
   /// Only patterns that start with `prefix` are tried.
   std::size_t publish(std::string_view channel, std::string_view message, std::string_view prefix);
   void announce_to_all(std::string_view event);

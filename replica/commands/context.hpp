@@ -6,6 +6,7 @@
 
 #include "replica/cluster.hpp"
 #include "replica/commands/channels.hpp"
+#include "replica/commands/publications.hpp"
 #include "replica/commands/statistics.hpp"
 #include "replica/commands/watches.hpp"
 #include "replica/config.hpp"
@@ -24,8 +25,6 @@ using Poll = std::function<bool(Reply&)>;
 struct Context {
   Context(const Config& config, Replica& replica, Cluster& cluster, Host& host);
 
-  /// Call after watches or subscriptions have changed. While there are none, writes are announced to nobody.
-  void update_listening();
   /// Ends a client's transaction, watches and subscriptions.
   void release(Session& session);
 
@@ -39,6 +38,7 @@ struct Context {
   std::map<std::uint64_t, Session*> sessions;
   std::map<std::uint64_t, Poll> waiters;
   Channels channels;
+  Publications publications;
   Watches watches;
   Statistics statistics;
   std::mt19937_64 random;

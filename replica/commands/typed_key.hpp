@@ -38,12 +38,10 @@ void edit_members(Call& call, Type type, Event event, const auto& write) {
   call.reply.integer(changed);
 }
 
-/// An absent key has no members, whatever an expired one still stores.
 inline bool has_member(KeyReader& key, Name name) { return key.exists() && is_member(key.type(), key.member(name)); }
 
 /// Calls `visit(Name, const Cell&)` on every member or field.
 void for_all_members(KeyReader& key, const auto& visit) {
-  if (!key.exists()) return;
   key.each_member(0, [&](Name name, const Cell& cell) {
     visit(name, cell);
     return true;

@@ -13,8 +13,6 @@ namespace tally {
 /// Tells the clients that WATCH a key when it changes, here or by gossip.
 class Watches {
  public:
-  [[nodiscard]] bool empty() const { return watchers_.empty(); }
-
   /// `deadline` is empty if the key does not exist.
   void add(SessionState& client, std::string_view key, std::optional<Millis> deadline);
   void clear(SessionState& client);

@@ -1,0 +1,164 @@
+#include "replica/commands/dispatcher.hpp"
+
+#include <fmt/core.h>
+
+#include "replica/commands/call.hpp"
+#include "replica/commands/table.hpp"
+#include "replica/commands/transactions.hpp"
+#include "replica/keyspace.hpp"
+
+namespace tally {
+namespace {
+
+/// Requests whose cache misses overlap.
+constexpr std::size_t lookahead = 16;
+/// Past this, a session's output is sent before more of its requests run.
+constexpr std::size_t max_output_bytes = mebibyte;
+
+struct Prepared {
+  const Command* command = nullptr;
+  KnownHashes hashes;
+};
+
+Prepared prepare(Keyspace& keyspace, Request request) {
+  Prepared prepared{find_command(request), {}};
+  if (prepared.command == nullptr || prepared.command->keys.first != 1 || request.size() < 2) return prepared;
+  auto& [count, positions] = prepared.hashes;
+  positions[count++] = hash_name(request[1]);
+  if (prepared.command->members.first == 2 && request.size() > 2) positions[count++] = hash_name(request[2]);
+  count == 1 ? keyspace.prefetch(positions[0]) : keyspace.prefetch(positions[0], positions[1]);
+  return prepared;
+}
+
+void prefetch_contents(const Keyspace& keyspace, const KnownHashes& hashes) {
+  if (hashes.count == 1) keyspace.prefetch_contents(hashes.positions[0]);
+  if (hashes.count == 2) keyspace.prefetch_contents(hashes.positions[0], hashes.positions[1]);
+}
+
+/// Throws CommandError unless this client may send this request now.
+void admit(const Session& session, const Command* command, Request request) {
+  if (!session.authenticated && (command == nullptr || !command->has(flag::before_auth))) {
+    fail("NOAUTH Authentication required.");
+  }
+  check_arity(command != nullptr ? *command : resolve(request), request);
+  check_limits(*command, request);
+  if (session.subscribed && !session.state->resp3 && !command->has(flag::while_subscribed)) {
+    fail(
+        fmt::format("ERR Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed "
+                    "in this context",
+                    command->name));
+  }
+  if (session.state->transaction) check_queueable(*session.state->transaction, *command, request);
+}
+
+void reject(Context& context, Session& session, const Command* command, Request request, const CommandError& error) {
+  // A web page can make a browser post to this port, and the lines of its body would run as inline commands.
+  if (command == nullptr && (is_word(request[0], "post") || is_word(request[0], "host:"))) {
+    context.host.log(LogLevel::Debug, fmt::format("dropped {}, which sent HTTP to the Redis port", session.address));
+    session.closing = true;
+    return;
+  }
+  if (command != nullptr) ++context.statistics.commands[command->index].rejected;
+  refuse(context, session, command, error);
+}
+
+void dispatch(Context& context, Session& session, Request request, const Prepared& prepared) {
+  try {
+    admit(session, prepared.command, request);
+  } catch (const CommandError& error) {
+    return reject(context, session, prepared.command, request, error);
+  }
+  Call call(context, session, *prepared.command, request, prepared.hashes);
+  call.client.last_command = prepared.command;
+  if (call.client.transaction && !call.command.has(flag::never_queued)) return queue(call);
+  call.run();
+}
+
+/// Keeps the messages that a client sends itself from landing within a reply.
+void while_replying(Session& session, const auto& write_reply) {
+  SessionState& client = *session.state;
+  client.replying = true;
+  write_reply();
+  client.replying = false;
+  if (client.held_messages.empty()) return;
+  session.output.raw(client.held_messages.view());
+  client.held_messages.reset(0);
+}
+
+bool takes_requests(const Session& session) {
+  return !session.waiting && !session.closing && session.output.size() < max_output_bytes;
+}
+
+bool is_answered(Session& session, const Poll& poll) {
+  Reply reply(session.output, session.state->resp3);
+  try {
+    return poll(reply);
+  } catch (const CommandError& error) {
+    reply.error(error.text());
+    return true;
+  }
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(const Config& config, Replica& replica, Cluster& cluster, Host& host)
+    : context_(std::make_unique<Context>(config, replica, cluster, host)) {}
+
+Dispatcher::~Dispatcher() = default;
+
+void Dispatcher::open(Session& session) {
+  session.state = std::make_shared<SessionState>();
+  session.state->id = ++context_->statistics.connections;
+  session.state->opened_at = session.state->active_at = context_->host.steady_time();
+  session.authenticated = context_->config.password.empty();
+  context_->sessions.emplace(session.state->id, &session);
+  context_->statistics.open_connections = context_->sessions.size();
+}
+
+void Dispatcher::close(Session& session) {
+  context_->waiters.erase(session.state->id);
+  context_->release(session);
+  context_->sessions.erase(session.state->id);
+  context_->statistics.open_connections = context_->sessions.size();
+}
+
+std::size_t Dispatcher::execute(Session& session, std::span<const Request> requests) {
+  Context& context = *context_;
+  session.state->active_at = context.host.steady_time();
+  std::array<Prepared, lookahead> ahead;
+  std::size_t prepared = 0;
+  std::size_t fetched = 0;
+  std::size_t done = 0;
+  for (; done < requests.size() && takes_requests(session); ++done) {
+    for (; prepared < std::min(requests.size(), done + lookahead); ++prepared) {
+      ahead[prepared % lookahead] = prepare(context.keyspace, requests[prepared]);
+    }
+    for (; fetched < std::min(prepared, done + lookahead / 2); ++fetched) {
+      prefetch_contents(context.keyspace, ahead[fetched % lookahead].hashes);
+    }
+    while_replying(session, [&] { dispatch(context, session, requests[done], ahead[done % lookahead]); });
+    context.keyspace.trim();
+  }
+  return done;
+}
+
+void Dispatcher::work() {
+  context_->publications.deliver();
+  auto& waiters = context_->waiters;
+  for (auto waiter = waiters.begin(); waiter != waiters.end();) {
+    Session& session = *context_->sessions.at(waiter->first);
+    while_replying(session, [&] { session.waiting = !is_answered(session, waiter->second); });
+    if (session.waiting) {
+      ++waiter;
+    } else {
+      waiter = waiters.erase(waiter);
+      context_->host.wake(session);
+    }
+  }
+}
+
+bool Dispatcher::has_waiters() const { return !context_->waiters.empty(); }
+
+const Statistics& Dispatcher::statistics() const { return context_->statistics; }
+
+}  // namespace tally

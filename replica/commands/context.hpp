@@ -11,6 +11,7 @@
 #include "replica/commands/watches.hpp"
 #include "replica/config.hpp"
 #include "replica/host.hpp"
+#include "replica/leaderboard.hpp"
 
 namespace tally {
 
@@ -40,6 +41,7 @@ struct Context {
   Channels channels;
   Publications publications;
   Watches watches;
+  Leaderboard leaderboard{keyspace};
   Statistics statistics;
   std::mt19937_64 random;
   /// Holds the digits of a counter that is being read.

@@ -14,7 +14,7 @@ namespace {
 class Table {
  public:
   Table() {
-    add("likes", {like_commands()});
+    add("likes", {like_commands(), like_query_commands(), import_commands(), export_commands()});
     add("set", {set_commands(), set_algebra_commands()});
     add("string", {string_commands(), counter_commands()});
     add("hash", {hash_commands(), field_counter_commands()});

@@ -9,6 +9,9 @@ namespace tally {
 
 // Each family stands beside its functions, and table.cpp lists them.
 Family like_commands();
+Family like_query_commands();
+Family import_commands();
+Family export_commands();
 Family set_commands();
 Family set_algebra_commands();
 Family string_commands();

@@ -58,8 +58,7 @@ Json piece_to_json(const Piece& piece) {
       items.push_back(std::move(name));
     } else {
       const std::string& second = piece.at(++i);
-      items.push_back(
-          Json::array({name, kind.type == Type::Likes ? Json(std::stoll(second)) : json_text(second)}));
+      items.push_back(Json::array({name, kind.type == Type::Likes ? Json(std::stoll(second)) : json_text(second)}));
     }
   }
   return row;

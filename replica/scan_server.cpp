@@ -12,7 +12,7 @@ ScanServer::ScanServer(const Config& config, Replica& replica, Peers& peers, Hos
   peers.on<ScanRequest>([this](Peer& peer, const ScanRequest& request) { receive(peer, request); });
 }
 
-ScanServer::Scan ScanServer::begin(std::uint64_t id, VersionVector asked) {
+ScanServer::Scan ScanServer::begin(std::uint64_t id, std::optional<VersionVector> asked) {
   auto source = std::make_unique<ScanSource>(replica_.request_snapshot(), replica_.keyspace().history(),
                                              std::move(asked), config_.tuning);
   return {id, std::move(source), host_.steady_time(), 0, {}};
@@ -25,7 +25,7 @@ void ScanServer::receive(Peer& peer, const ScanRequest& request) {
     if (!request.vector || request.again || replica_.is_catching_up() || replica_.is_disk_full()) {
       return peers_.send(peer, ScanAnswer{request.id, 0, std::nullopt});
     }
-    found = for_peers_.insert_or_assign(peer.name, begin(request.id, *request.vector)).first;
+    found = for_peers_.insert_or_assign(peer.name, begin(request.id, request.vector)).first;
   }
   Scan& scan = found->second;
   scan.used_at = host_.steady_time();
@@ -61,7 +61,7 @@ std::uint64_t ScanServer::begin_backup() {
   if (replica_.is_catching_up() || for_backups_.size() >= most_backups) return 0;
   // Small enough for every client's integers.
   const std::uint64_t id = (host_.random() >> 12) + 1;
-  for_backups_.emplace(id, begin(id, {}));
+  for_backups_.emplace(id, begin(id, std::nullopt));
   return id;
 }
 

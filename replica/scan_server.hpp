@@ -40,7 +40,7 @@ class ScanServer {
     }
   };
 
-  Scan begin(std::uint64_t id, VersionVector asked);
+  Scan begin(std::uint64_t id, std::optional<VersionVector> asked);
   void receive(Peer& peer, const ScanRequest& request);
 
   const Config& config_;

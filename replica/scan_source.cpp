@@ -4,11 +4,12 @@
 
 namespace tally {
 
-ScanSource::ScanSource(std::shared_ptr<const ScanSnapshot> snapshot, History& history, VersionVector asked,
-                       const Tuning& tuning)
+ScanSource::ScanSource(std::shared_ptr<const ScanSnapshot> snapshot, History& history,
+                       std::optional<VersionVector> asked, const Tuning& tuning)
     : snapshot_(std::move(snapshot)),
-      codec_(history, snapshot_->header.horizon),
-      asked_(std::move(asked)),
+      codec_(history, horizon_),
+      for_backup_(!asked),
+      asked_(std::move(asked).value_or(VersionVector())),
       tuning_(tuning) {}
 
 std::string ScanSource::next_chunk() {
@@ -17,6 +18,8 @@ std::string ScanSource::next_chunk() {
   std::optional<ScanHeader> header;
   if (!std::exchange(started_, true)) {
     header = snapshot_->header;
+    if (for_backup_) header->horizon = header->vector();
+    horizon_ = header->horizon;
     header->full = full_ = !asked_.covers(header->horizon);
     cursor_ = snapshot_->store.value().cursor();
     has_row_ = cursor_.seek_row(Space::Keys, 0);

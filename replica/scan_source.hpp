@@ -16,10 +16,13 @@ struct ScanSnapshot {
   std::optional<Snapshot> store;
 };
 
-/// Cuts a snapshot into the chunks of a scan, for a node whose vector is `asked`.
+/// Cuts a snapshot into the chunks of a scan.
 class ScanSource {
  public:
-  ScanSource(std::shared_ptr<const ScanSnapshot> snapshot, History& history, VersionVector asked, const Tuning& tuning);
+  /// For a node whose vector is `asked`, or without one for a backup. A backup counts every tombstone as collected,
+  /// so that it holds no name that was erased.
+  ScanSource(std::shared_ptr<const ScanSnapshot> snapshot, History& history, std::optional<VersionVector> asked,
+             const Tuning& tuning);
 
   [[nodiscard]] bool is_ready() const { return snapshot_->store.has_value(); }
   [[nodiscard]] bool is_done() const { return done_; }
@@ -32,7 +35,9 @@ class ScanSource {
   void emit_if_needed(std::optional<std::string_view> member);
 
   std::shared_ptr<const ScanSnapshot> snapshot_;
+  VersionVector horizon_;
   RowCodec codec_;
+  bool for_backup_;
   VersionVector asked_;
   const Tuning& tuning_;
   MergedCursor cursor_;

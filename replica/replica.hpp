@@ -46,6 +46,8 @@ class Replica {
   [[nodiscard]] std::uint64_t digest() { return keyspace_.totals().digest; }
   /// A scan is being merged, so some keys show it and some do not yet.
   [[nodiscard]] bool is_catching_up() const { return merge_ != nullptr; }
+  /// Only while it is catching up.
+  [[nodiscard]] const ScanMerge& merge() const { return *merge_; }
 
   /// The wall clock as of the last `read_clock`.
   [[nodiscard]] Millis now() const { return keyspace_.now(); }

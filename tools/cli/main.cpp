@@ -47,7 +47,7 @@ const std::initializer_list<Subcommand> subcommands{
     {"leave", run_leave, "Retire a node once the others hold its writes.", "tally leave --node n3"},
     {"forget", run_forget, "Remove a dead member.", "tally forget n3"},
     {"call", run_call, "Send any server command.", "tally call INCRBY views 10"},
-    // {"sim", run_sim, "Run the deterministic simulator.", "tally sim --seed 7 --runs 100"},
+    {"sim", run_sim, "Run the deterministic simulator.", "tally sim --seed 7 --runs 100"},
 };
 
 void print_overview(std::FILE* out) {

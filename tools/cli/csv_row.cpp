@@ -42,12 +42,16 @@ bool CsvRow::feed(std::string_view line) {
 
 bool CsvRow::read_strictly(LineInput& input, std::size_t offset) {
   restart(CSV_STRICT);
-  while (!is_whole_) {
-    const std::string_view line = input.peek(offset + bytes_, offset + max_csv_row_bytes);
-    if (line.empty() || !feed(line)) return false;
-    if (!is_whole_ && bytes_ > max_csv_row_bytes / 2) return false;
+  try {
+    while (!is_whole_) {
+      const std::string_view line = input.peek(offset + bytes_, offset + max_csv_row_bytes);
+      if (line.empty() || !feed(line)) return false;
+    }
+  } catch (const BadRow&) {
+    // Past the first line, a quote that is never closed is the likelier cause of a long row.
+    if (lines_ == 0) throw;
   }
-  return true;
+  return is_whole_;
 }
 
 bool CsvRow::read(LineInput& input, std::size_t offset) {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "net/log.hpp"
 #include "net/loop.hpp"
 #include "net/tls.hpp"
 
@@ -124,9 +125,24 @@ void Connection::end_input() {
 void Connection::take(std::string_view arrived) {
   if (tls_) return decrypt(arrived);
   // Usually whole requests arrive, and run straight from where they were read.
-  if (input_.empty()) return input_.raw(arrived.substr(consume(arrived)));
-  input_.raw(arrived);
-  offer_input();
+  if (input_.empty()) return keep(arrived.substr(consume(arrived)));
+  keep(arrived);
+  if (is_open()) offer_input();
+}
+
+void Connection::keep(std::string_view unused) {
+  try {
+    input_.raw(unused);
+  } catch (const std::bad_alloc&) {
+    close_for_lack_of_memory();
+  }
+}
+
+void Connection::close_for_lack_of_memory() {
+  input_.reset(0);
+  used_ = 0;
+  log_seldom(LogLevel::Warning, "memory", "dropping the connection with " + address_ + ": no memory for its input");
+  close("out of memory");
 }
 
 void Connection::decrypt(std::string_view arrived) {
@@ -134,6 +150,8 @@ void Connection::decrypt(std::string_view arrived) {
     if (!tls_->decrypt(arrived, input_, output_)) end_input();
   } catch (const TlsError& error) {
     return finish(error.what());
+  } catch (const std::bad_alloc&) {
+    return close_for_lack_of_memory();
   }
   offer_input();
 }

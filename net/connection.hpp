@@ -72,6 +72,8 @@ class Connection : public Socket::Watcher, public std::enable_shared_from_this<C
   void readable() override;
   void writable() override;
   void take(std::string_view arrived);
+  void keep(std::string_view unused);
+  void close_for_lack_of_memory();
   void decrypt(std::string_view arrived);
   void offer_input();
   void end_input();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <utility>
 
 #include "persist/record.hpp"
 
@@ -37,6 +38,14 @@ std::uint64_t valid_length(File& file, Position base, std::uint64_t offset) {
   return offset;
 }
 
+/// What a failed sync left in memory can still be read, but no later sync would write it unless it is written again.
+void rewrite_last_record(File& file, Position base, std::uint64_t offset) {
+  std::uint64_t last = offset;
+  while (const auto body = read_record(file, base, offset))
+    last = std::exchange(offset, offset + record_header_bytes + body->size());
+  if (offset != last) file.write(last, file.read(last, offset - last));
+}
+
 void each_entry(std::string_view body, FunctionRef<void(std::string_view)> visit) {
   for (ByteReader in(body); !in.done();) visit(in.text());
 }
@@ -66,6 +75,7 @@ Journal::Journal(Disk& disk, std::size_t segment_bytes, Position needed)
     }
   }
   trim(intact_from_);
+  rewrite_last_record(last_file(), last_base(), std::max(needed, last_base()) - last_base());
   // After a crash of the process alone, what was just read may not have reached the disk yet.
   last_file().truncate(end_ - last_base());
   last_file().sync();

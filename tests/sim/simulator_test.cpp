@@ -29,8 +29,16 @@ TEST_CASE("the steps that a run took are a script that repeats it") {
 TEST_CASE("random runs reach the deep cases") {
   Figures figures;
   for (std::uint64_t seed = 1; seed <= 150; ++seed) figures += simulate(random_script(seed)).figures;
-  CHECK(figures.scans > 50);
-  CHECK(figures.writes_in_catch_up > 10);
+  for (const Verb& verb : fault_verbs()) {
+    CAPTURE(verb.usage);
+    CHECK((!verb.is_fault || figures.faults[split(verb.usage, ' ')[0]] > 0));
+  }
+  for (const std::string name :
+       {"scans of everything", "scans of what changed", "writes during a catch-up", "expired keys deleted",
+        "transactions", "refusals: DISKFULL", "repairs of damage", "counter tombstones held", "keys with two types"}) {
+    CAPTURE(name);
+    CHECK(figures.reached[name] > 0);
+  }
   for (const std::string moment : {"a commit", "a checkpoint", "recovery"}) {
     CAPTURE(moment);
     CHECK(figures.faults["struck during " + moment] > 0);

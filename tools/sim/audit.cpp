@@ -3,6 +3,7 @@
 
 #include "replica/keyspace.hpp"
 #include "replica/replica.hpp"
+#include "replica/scan_merge.hpp"
 #include "tools/sim/judge.hpp"
 #include "tools/sim/sight.hpp"
 #include "tools/sim/world.hpp"
@@ -35,6 +36,9 @@ void Judge::started(Machine& machine) {
 void Judge::turn_ending(Machine& machine) {
   const Replica& replica = machine.node().replica();
   Record& record = records_[&machine];
+  if (!std::exchange(record.catching_up, replica.is_catching_up()) && record.catching_up) {
+    ++world_.figures.reached[replica.merge().progress().header.full ? "scans of everything" : "scans of what changed"];
+  }
   if (record.audited == replica.vector() && !replica.is_catching_up()) return;
   record.audited = replica.vector();
   // Reading warms the cache, so some turns go unread.
@@ -71,6 +75,38 @@ void Judge::audit(Machine& machine, std::size_t keys) {
   if (keys != every_key && (history_.size() > few_keys || !world_.random.chance(25))) return;
   ask(machine, {"KEYS", "*"});
   ask(machine, {"DBSIZE"});
+  ask(machine, {"LIKES.TOP", world_.random.one_of({"1", "2", whole_page})});
+  audit_totals(machine);
+}
+
+void Judge::audit_totals(Machine& machine) {
+  if (!exempt_keys_.empty()) return;
+  Replica& replica = machine.node().replica();
+  std::uint64_t clashes = 0;
+  std::uint64_t expiring = 0;
+  for (const auto& [key, effects] : history_) {
+    const KeyModel model = model_of(machine, key);
+    clashes += model.has_clash() ? 1 : 0;
+    expiring += model.stored_type() != Type::None && model.deadline() != no_deadline ? 1 : 0;
+  }
+  const Totals& totals = replica.keyspace().totals();
+  if (totals.type_clashes == clashes && totals.expiring == expiring) return;
+  throw Violation(fmt::format("{} counts {} type clashes and {} keys with deadlines, but its writes make {} and {}",
+                              machine.name(), totals.type_clashes, totals.expiring, clashes, expiring));
+}
+
+std::optional<std::string> Judge::overdue_key(Machine& machine, Millis passed) {
+  for (const auto& [key, effects] : history_) {
+    if (!exempt_keys_.contains(key) && model_of(machine, key).deadline() < passed) return key;
+  }
+  return std::nullopt;
+}
+
+KeyModel Judge::model_of(Machine& machine, const std::string& key) {
+  Replica& replica = machine.node().replica();
+  const Sight sight(replica);
+  const auto seen = [&](const Member& member) -> auto& { return sight.at(key, member); };
+  return {history_[key], seen, replica.now(), last_stamp(replica)};
 }
 
 Words Judge::ask(Machine& machine, const Words& command) { return run(machine, {&command, 1}); }
@@ -88,6 +124,9 @@ void Judge::audit_key(Machine& machine, const std::string& key) {
     ask(machine, {type == "set" ? "SCARD" : "HLEN", key});
   }
   if (type != "none") ask(machine, {"PEXPIRETIME", key});
+  if (std::ranges::count(effects, Effect::Kind::Like, &Effect::kind) == 0) return;
+  ask(machine, {"LIKES", key, "COUNT", whole_page});
+  if (history_.size() <= few_keys) ask(machine, {"LIKED", member, "COUNT", whole_page});
 }
 
 void Judge::check_claim(Machine& machine) {

@@ -21,7 +21,7 @@ bool is_small(std::string_view word, bool may_have_fraction) {
 bool suits(std::string_view word, std::string_view placeholder) {
   if (placeholder == "key" || placeholder == "text") return true;
   if (placeholder == "integer" || placeholder == "decimal") return is_small(word, placeholder == "decimal");
-  if (placeholder == "time") return is_small(word, false) && word[0] != '-' && word != "0";
+  if (placeholder == "positive") return is_small(word, false) && word[0] != '-' && word != "0";
   return same_word(word, placeholder);
 }
 
@@ -37,6 +37,19 @@ void flatten(const RespValue& reply, Words& words) {
     words.push_back(std::to_string(reply.integer));
   } else {
     words.push_back(reply.is_null() ? "nil" : reply.text.substr(0, reply.is_error() ? reply.text.find(' ') : -1));
+  }
+}
+
+/// Sorts the pairs of words from `first` on by their first words, but only within runs whose second words `tie`.
+void sort_pairs(Words& words, std::size_t first, bool (*tie)(const std::string&, const std::string&)) {
+  for (std::size_t start = first, end = first; start + 1 < words.size(); start = end) {
+    std::multimap<std::string, std::string> run;
+    for (; end + 1 < words.size() && tie(words[start + 1], words[end + 1]); end += 2)
+      run.emplace(words[end], words[end + 1]);
+    for (const auto& [name, value] : run) {
+      words[start++] = name;
+      words[start++] = value;
+    }
   }
 }
 
@@ -73,7 +86,7 @@ Words CommandModel::keys_of(const Words& command) const {
 }
 
 const CommandModel* find_model(const Words& command) {
-  for (const auto rules : {read_rules(), write_rules()}) {
+  for (const auto rules : {read_rules(), write_rules(), copy_rules(), like_rules()}) {
     const auto found = std::ranges::find_if(rules, [&](const CommandModel& model) { return model.matches(command); });
     if (found != rules.end()) return &*found;
   }
@@ -84,12 +97,8 @@ Words reply_words(const Words& command, const RespValue& reply) {
   Words words;
   flatten(reply, words);
   if (is_named(command, {"SMEMBERS", "SUNION", "SINTER", "SDIFF", "KEYS", "HKEYS"})) std::ranges::sort(words);
-  if (is_named(command, {"HGETALL"}) && !reply.is_error()) {
-    std::multimap<std::string, std::string> fields;
-    for (std::size_t at = 0; at + 1 < words.size(); at += 2) fields.emplace(words[at], words[at + 1]);
-    words.clear();
-    for (const auto& [field, value] : fields) words.insert(words.end(), {field, value});
-  }
+  if (is_named(command, {"HGETALL"})) sort_pairs(words, 0, [](const auto&, const auto&) { return true; });
+  if (is_named(command, {"LIKES", "LIKED"})) sort_pairs(words, 1, [](const auto& a, const auto& b) { return a == b; });
   return words;
 }
 

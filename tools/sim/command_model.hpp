@@ -29,7 +29,7 @@ struct Viewpoint {
 
 /// One form of one command.
 struct CommandModel {
-  /// Capitals stand for themselves. `key`, `text`, `integer`, `time` and `decimal` stand for arguments.
+  /// Capitals stand for themselves. `key`, `text`, `integer`, `positive` and `decimal` stand for arguments.
   Words form;
   /// How many of the form's last words may come again.
   std::size_t repeats;
@@ -42,6 +42,9 @@ struct CommandModel {
   /// None for a command that concerns every key.
   [[nodiscard]] Words keys_of(const Words& command) const;
 };
+
+/// The model knows LIKES and LIKED with this COUNT, which leaves no second page.
+inline constexpr const char* whole_page = "1000000";
 
 /// Null if the model does not know the command in this form.
 const CommandModel* find_model(const Words& command);

@@ -92,7 +92,9 @@ void back_up(World& world, const Words& step) {
   std::uint64_t id = 0;
   machine.attempt([&] { id = machine.node().cluster().begin_backup(); });
   bool whole = false;
-  for (std::uint64_t index = 0; id != 0 && !whole && machine.is_up(); ++index) {
+  // No time passes here, so a backup whose checkpoint finds no room would never time out.
+  const std::uint64_t most_chunks = machine.disk().is_limited() ? 200 : 1'000'000;
+  for (std::uint64_t index = 0; id != 0 && !whole && machine.is_up() && index < most_chunks; ++index) {
     std::string chunk;
     const bool read = machine.attempt([&] {
       if (!machine.node().cluster().backup_chunk(id, index, chunk)) throw Violation("a backup broke off");
@@ -141,6 +143,19 @@ void fill_disk(World& world, const Words& step) {
   world.machine(step[1]).disk().fill(static_cast<std::uint64_t>(room));
 }
 
+void corrupt(World& world, const Words& step) {
+  Machine& machine = world.machine(step[1]);
+  MemoryDisk& disk = machine.disk();
+  Words files = disk.list();
+  // As likely as all the other files together.
+  files.insert(files.end(), files.size(), std::string(MemoryDisk::table_name));
+  std::erase_if(files, [&](const std::string& file) { return disk.size_of(file) == 0; });
+  if (files.empty()) throw Inapplicable(fmt::format("the disk of {} is empty", step[1]));
+  const std::string& file = world.random.pick(files);
+  disk.flip_byte(file, world.random.below(disk.size_of(file)));
+  machine.volume.corrupted = world.membership_changed = true;
+}
+
 }  // namespace
 
 std::span<const Verb> fault_verbs() {
@@ -178,6 +193,7 @@ std::span<const Verb> fault_verbs() {
       {"fail-sync NODE", [](World& world, Step step) { world.machine(step[1]).fail_next_sync(); }, true},
       {"fill-disk NODE [BYTES]", fill_disk, true},
       {"free-disk NODE", [](World& world, Step step) { world.machine(step[1]).disk().make_room(); }},
+      {"corrupt NODE", corrupt, true},
       {"repair", [](World& world, Step) { world.repair(); }},
   };
   return verbs;

@@ -24,8 +24,11 @@ std::string describe(std::span<const Words> commands) {
 /// A refusal that the node's state justifies.
 bool is_excuse(Machine& machine, const Words& command, const Words& reply) {
   if (reply.size() != 1) return false;
-  if (reply[0] == "DISKFULL") return machine.disk().is_limited() || machine.node().status().disk_full;
-  if (reply[0] == "READONLY") return machine.node().cluster().is_leaving();
+  const bool is_full = machine.disk().is_limited() || machine.node().replica().is_disk_full();
+  const bool is_leaving = machine.node().cluster().is_leaving();
+  if (reply[0] == "DISKFULL") return is_full;
+  if (reply[0] == "READONLY") return is_leaving;
+  if (reply[0] == "EXECABORT") return is_full || is_leaving;
   return reply[0] == "TRYAGAIN" && find_model(command)->keys_of(command).empty() &&
          machine.node().replica().is_catching_up();
 }
@@ -45,7 +48,11 @@ Words Judge::run(Machine& machine, std::span<const Words> commands) {
   Words answer;
   for (std::size_t index = 0; index < commands.size(); ++index) {
     const Words& reply = replies[index];
-    if (!is_excuse(machine, commands[index], reply)) compare(machine, at, commands[index], reply);
+    if (is_excuse(machine, commands[index], reply)) {
+      ++world_.figures.reached["refusals: " + reply[0]];
+    } else {
+      compare(machine, at, commands[index], reply);
+    }
     answer.insert(answer.end(), reply.begin(), reply.end());
   }
   if (operation.time == after) return answer;
@@ -72,7 +79,10 @@ std::vector<Words> Judge::execute(Machine& machine, std::span<const Words> comma
     records_[&machine].executing = false;
     return reply;
   };
-  if (commands.size() == 1) return {reply_words(commands[0], call(commands[0]))};
+  // Outside a transaction LIKES.TOP may take several turns.
+  if (commands.size() == 1 && !same_word(commands[0][0], "LIKES.TOP"))
+    return {reply_words(commands[0], call(commands[0]))};
+  if (commands.size() > 1) ++world_.figures.reached["transactions"];
   call({"MULTI"});
   for (const Words& command : commands) call(command);
   const RespValue all = call({"EXEC"});
@@ -109,7 +119,7 @@ void Judge::record(Machine& machine, Time after, std::string text) {
   }
   ledger_.add(writer, {after, last, std::move(past), clock, fmt::format("{} {}", machine.name(), text)});
   ++world_.figures.writes;
-  world_.figures.writes_in_catch_up += replica.is_catching_up() ? 1 : 0;
+  if (replica.is_catching_up()) ++world_.figures.reached["writes during a catch-up"];
 }
 
 /// An operation takes several stamps, and only the node knows which one went to which of its effects.
@@ -131,8 +141,7 @@ void Judge::reaped(Machine& machine, const std::string& key) {
   Replica& replica = machine.node().replica();
   if (!history_.contains(key) || exempt_keys_.contains(key)) return;
   const Sight sight(replica);
-  const auto seen = [&](const std::string& name, const Member& member) -> auto& { return sight.at(name, member); };
-  KeyModel model = Viewpoint{history_, seen, replica.now(), last_stamp(replica)}.key(key);
+  KeyModel model = model_of(machine, key);
   if (!model.has_expired()) throw Violation(fmt::format("{} deleted {} before its deadline", machine.name(), key));
   for (const Machine& other : world_.machines) {
     const auto* missed = ledger_.first_missing(sight.utmost(), other.volume.promised, model.deadline());
@@ -141,6 +150,7 @@ void Judge::reaped(Machine& machine, const std::string& key) {
         fmt::format("{} deleted {} without [{}], which came before the deadline", machine.name(), key, missed->text));
   }
   model.erase();
+  ++world_.figures.reached["expired keys deleted"];
   record(machine, last_stamp(replica).time - 1, "expiry of " + key);
 }
 

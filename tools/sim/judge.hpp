@@ -29,6 +29,8 @@ class Judge {
   void exempt(const Words& command);
   /// Reads up to `keys` keys in every way that suits their types.
   void audit(Machine& machine, std::size_t keys);
+  /// A key that the node still stores, although its deadline lies before `passed`.
+  std::optional<std::string> overdue_key(Machine& machine, Millis passed);
   /// How often FLUSHALL has run.
   [[nodiscard]] std::size_t flushes() const { return flushes_; }
 
@@ -45,6 +47,7 @@ class Judge {
     Millis latest_clock = std::numeric_limits<Millis>::min();
     /// What it deletes now is part of a command.
     bool executing = false;
+    bool catching_up = false;
   };
 
   Words ask(Machine& machine, const Words& command);
@@ -53,7 +56,9 @@ class Judge {
   void record(Machine& machine, Time after, std::string text);
   void learn_stamps(Machine& machine, const std::string& key, Time after);
   void reaped(Machine& machine, const std::string& key);
+  KeyModel model_of(Machine& machine, const std::string& key);
   void audit_key(Machine& machine, const std::string& key);
+  void audit_totals(Machine& machine);
   void check_claim(Machine& machine);
   void check_digests(Machine& machine);
 

@@ -73,6 +73,12 @@ std::vector<std::string> KeyModel::versions() const {
   return texts;
 }
 
+bool KeyModel::has(const Member& member, std::initializer_list<Effect::Kind> kinds) const {
+  return std::ranges::any_of(live_, [&](std::size_t place) {
+    return effects_[place].member == member && std::ranges::count(kinds, effects_[place].kind) > 0;
+  });
+}
+
 void KeyModel::write(FunctionRef<void()> change) {
   const bool existed = stored_type() != Type::None;
   change();

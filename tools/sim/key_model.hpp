@@ -62,6 +62,8 @@ class KeyModel {
   [[nodiscard]] std::optional<std::string> value(const Member& member) const;
   /// The value, then the texts that lost to it.
   [[nodiscard]] std::vector<std::string> versions() const;
+  /// Whether a member has a live effect of one of these kinds, shown or not.
+  [[nodiscard]] bool has(const Member& member, std::initializer_list<Effect::Kind> kinds) const;
 
   /// Runs `change`. A key that it creates gets a fresh life, and one that it empties loses its deadline.
   void write(FunctionRef<void()> change);

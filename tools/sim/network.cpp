@@ -24,7 +24,8 @@ void Network::send(LinkId link, Frame frame) {
   if (!ends_.at(link).live) return;
   ++world_.figures.messages;
   world_.figures.bytes += frame->size();
-  if (world_.random.chance(conditions.loss_percent)) return;
+  if (!passes(*ends_[link].owner, *ends_[other_end(link)].owner) || world_.random.chance(conditions.loss_percent))
+    return;
   if (world_.random.chance(conditions.duplicate_percent)) post({Packet::Kind::Data, other_end(link), frame});
   post({Packet::Kind::Data, other_end(link), std::move(frame)});
 }

@@ -1,15 +1,15 @@
 #include "tools/sim/command_rules.hpp"
 
 namespace tally::sim {
-namespace {
 
-/// Type::Set stands for all three kinds of set.
-KeyModel read_as(Type wanted, const Viewpoint& at, const Words& command) {
-  KeyModel key = at.key(command[1]);
+KeyModel read_as(Type wanted, const Viewpoint& at, const std::string& name) {
+  KeyModel key = at.key(name);
   const Type type = key.type();
   if (type != Type::None && std::max(type, Type::Set) != wanted) throw Refusal{"WRONGTYPE"};
   return key;
 }
+
+namespace {
 
 Words type_of(const Viewpoint& at, const Words& command) {
   const Type type = at.key(command[1]).type();
@@ -39,12 +39,12 @@ Words count_keys(const Viewpoint& at, const Words& /*command*/) {
 
 template <Type type>
 Words count_members(const Viewpoint& at, const Words& command) {
-  return number_reply(read_as(type, at, command).members().size());
+  return number_reply(read_as(type, at, command[1]).members().size());
 }
 
 template <Type type>
 Words list_members(const Viewpoint& at, const Words& command) {
-  const KeyModel key = read_as(type, at, command);
+  const KeyModel key = read_as(type, at, command[1]);
   Words words;
   for (const auto& [name, effect] : key.members()) {
     words.push_back(name);
@@ -54,18 +54,24 @@ Words list_members(const Viewpoint& at, const Words& command) {
 }
 
 Words has_member(const Viewpoint& at, const Words& command) {
-  return number_reply(read_as(Type::Set, at, command).members().contains(command[2]));
+  return number_reply(read_as(Type::Set, at, command[1]).members().contains(command[2]));
 }
 
 Words get_text(const Viewpoint& at, const Words& command) {
-  return {read_as(Type::String, at, command).value({}).value_or("nil")};
+  return {read_as(Type::String, at, command[1]).value({}).value_or("nil")};
+}
+
+Words get_texts(const Viewpoint& at, const Words& command) {
+  Words texts;
+  for (const std::string& name : std::span(command).subspan(1)) texts.push_back(at.key(name).value({}).value_or("nil"));
+  return texts;
 }
 
 Words get_field(const Viewpoint& at, const Words& command) {
-  return {read_as(Type::Hash, at, command).value(command[2]).value_or("nil")};
+  return {read_as(Type::Hash, at, command[1]).value(command[2]).value_or("nil")};
 }
 
-Words versions(const Viewpoint& at, const Words& command) { return read_as(Type::String, at, command).versions(); }
+Words versions(const Viewpoint& at, const Words& command) { return read_as(Type::String, at, command[1]).versions(); }
 
 }  // namespace
 
@@ -83,6 +89,7 @@ std::span<const CommandModel> read_rules() {
       {split_words("HGETALL key"), 0, list_members<Type::Hash>},
       {split_words("HGET key text"), 0, get_field},
       {split_words("GET key"), 0, get_text},
+      {split_words("MGET key"), 1, get_texts},
       {split_words("VERSIONS key"), 0, versions},
   };
   return rules;

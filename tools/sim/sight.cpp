@@ -29,4 +29,23 @@ std::optional<Stamp> stamp_of(Replica& replica, const std::string& key, const Ef
   return slot != nullptr && slot->stamp.writer == effect.operation.writer ? std::optional(slot->stamp) : std::nullopt;
 }
 
+std::uint64_t stored_tombstones(Replica& replica) {
+  std::vector<std::string> keys;
+  replica.keyspace().each_row(0, [&](Name name, const Summary& /*summary*/, const Cell& /*head*/) {
+    keys.emplace_back(name.text);
+    return true;
+  });
+  std::uint64_t count = 0;
+  const auto count_in = [&](Name /*member*/, const Cell& cell) {
+    for (const Slot& slot : cell) count += marker_kinds.has(slot.kind) ? 1 : 0;
+    return true;
+  };
+  for (const std::string& key : keys) {
+    KeyRow row(replica.keyspace(), Space::Keys, Name(key));
+    count_in({}, row.head());
+    row.each_cell(0, count_in);
+  }
+  return count;
+}
+
 }  // namespace tally::sim

@@ -33,4 +33,7 @@ Stamp last_stamp(Replica& replica);
 /// The stamp that a click or a text of this node's writer got, or nothing if the node does not hold one.
 std::optional<Stamp> stamp_of(Replica& replica, const std::string& key, const Effect& effect);
 
+/// The tombstones in the node's cells, counter tombstones aside, whatever its status says.
+std::uint64_t stored_tombstones(Replica& replica);
+
 }  // namespace tally::sim

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "replica/cluster.hpp"
+#include "replica/replica.hpp"
+#include "tools/sim/sight.hpp"
 #include "tools/sim/steps.hpp"
 #include "tools/sim/world.hpp"
 
@@ -43,6 +45,10 @@ void forget_the_retired(World& world, Machine& machine, const Status& status) {
 std::optional<std::string> unrest(World& world) {
   if (!world.has_settled()) return "the nodes hold different writes";
   const auto members = std::ranges::count_if(world.machines, &Machine::is_up);
+  Millis slowest_clock = World::never;
+  for (Machine& machine : world.machines) {
+    if (machine.is_up()) slowest_clock = std::min(slowest_clock, machine.node().replica().now());
+  }
   std::optional<std::string> digest;
   for (Machine& machine : world.machines) {
     if (!machine.is_up()) continue;
@@ -55,6 +61,8 @@ std::optional<std::string> unrest(World& world) {
     if (status.digest != digest.value_or(status.digest)) return fmt::format("{} has another digest", name);
     if (status.tombstones != 0) return fmt::format("{} keeps {} tombstones", name, status.tombstones);
     if (status.disk_full) return fmt::format("{} still refuses writes", name);
+    if (const auto key = world.judge.overdue_key(machine, slowest_clock))
+      return fmt::format("{} keeps the expired key {}", name, *key);
     digest = status.digest;
   }
   return std::nullopt;
@@ -95,8 +103,14 @@ void finish(World& world) {
   come_to_rest(world);
   for (Machine& machine : world.machines) {
     if (!machine.is_up()) continue;
-    machine.attempt([&] { world.judge.audit(machine, Judge::every_key); });
-    world.figures.absorb(machine.node().status());
+    machine.attempt([&] {
+      world.judge.audit(machine, Judge::every_key);
+      const Status status = machine.node().status();
+      world.figures.absorb(status);
+      if (stored_tombstones(machine.node().replica()) > status.tombstones) {
+        throw Violation(fmt::format("{} stores tombstones that its status does not count", machine.name()));
+      }
+    });
   }
 }
 

@@ -113,8 +113,8 @@ Config World::config_for(const std::string& name) const {
 bool World::has_settled() {
   for (auto a = machines.begin(); a != machines.end(); ++a) {
     if (!a->is_running()) continue;
-    const Replica& replica = a->node().replica();
-    if (replica.is_catching_up()) return false;
+    Replica& replica = a->node().replica();
+    if (replica.is_catching_up() || !replica.keyspace().batch().empty()) return false;
     for (auto b = machines.begin(); b != a; ++b) {
       if (b->is_running() && network.joins(*a, *b) && b->node().replica().vector() != replica.vector()) return false;
     }

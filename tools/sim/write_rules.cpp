@@ -2,19 +2,16 @@
 #include "tools/sim/command_rules.hpp"
 
 namespace tally::sim {
-namespace {
 
 using enum Effect::Kind;
 
-/// A write to an expired key is DEL plus the write.
-KeyModel open_key(const Viewpoint& at, const std::string& name, Type wanted = Type::None) {
+KeyModel open_key(const Viewpoint& at, const std::string& name, Type wanted) {
   KeyModel key = at.key(name);
   if (key.has_expired()) key.erase();
   if (wanted != Type::None && key.exists() && key.type() != wanted) throw Refusal{"WRONGTYPE"};
   return key;
 }
 
-/// Gives a member one effect in place of those that it has. A repeated like keeps its shown time.
 void put(KeyModel& key, Effect effect) {
   if (effect.kind == Like && key.type() == Type::Likes) {
     for (const auto& [name, shown] : key.members()) effect.time = name == effect.member ? shown.time : effect.time;
@@ -36,6 +33,21 @@ bool take(KeyModel& key, const std::string& member, Type type) {
   key.write([&] { found = type == Type::Set ? key.replace(member, {Add}) : key.replace(member, {Text, Increment}); });
   return found;
 }
+
+void set_keeping_deadline(KeyModel& key, const std::string& text) {
+  key.write([&] {
+    if (key.type() < Type::String) key.erase_members();
+    key.replace({}, {Text, Increment});
+    key.add({Text, {}, text});
+  });
+}
+
+void set_text(KeyModel key, const std::string& text, Millis deadline) {
+  set_keeping_deadline(key, text);
+  deadline == no_deadline ? key.begin_life() : key.set_deadline(deadline, true);
+}
+
+namespace {
 
 template <Type type, Effect::Kind kind>
 Words put_members(const Viewpoint& at, const Words& command) {
@@ -59,31 +71,16 @@ Words take_members(const Viewpoint& at, const Words& command) {
       std::count_if(command.begin() + 2, command.end(), [&](const auto& name) { return take(key, name, type); }));
 }
 
-Words move_member(const Viewpoint& at, const Words& command) {
-  KeyModel source = open_key(at, command[1], Type::Set);
-  if (!source.exists() || command[1] == command[2]) return number_reply(source.members().contains(command[3]));
-  KeyModel destination = open_key(at, command[2], Type::Set);
-  const bool moved = take(source, command[3], Type::Set);
-  if (moved) put(destination, {Add, command[3]});
-  return number_reply(moved);
-}
-
-void set_keeping_deadline(KeyModel& key, const std::string& text) {
-  key.write([&] {
-    if (key.type() < Type::String) key.erase_members();
-    key.replace({}, {Text, Increment});
-    key.add({Text, {}, text});
-  });
-}
-
-void set_text(KeyModel key, const std::string& text, Millis deadline) {
-  set_keeping_deadline(key, text);
-  deadline == no_deadline ? key.begin_life() : key.set_deadline(deadline, true);
-}
-
 template <Millis unit>
 Words set_string(const Viewpoint& at, const Words& command) {
   set_text(open_key(at, command[1]), command[2], unit == 0 ? no_deadline : at.now + unit * std::stoll(command[4]));
+  return {"OK"};
+}
+
+Words set_strings(const Viewpoint& at, const Words& command) {
+  for (std::size_t index = 1; index < command.size(); index += 2) {
+    set_text(open_key(at, command[index]), command[index + 1], no_deadline);
+  }
   return {"OK"};
 }
 
@@ -91,13 +88,6 @@ Words set_keepttl(const Viewpoint& at, const Words& command) {
   KeyModel key = open_key(at, command[1]);
   set_keeping_deadline(key, command[2]);
   return {"OK"};
-}
-
-Words append(const Viewpoint& at, const Words& command) {
-  KeyModel key = open_key(at, command[1], Type::String);
-  const std::string text = key.value({}).value_or("") + command[2];
-  set_keeping_deadline(key, text);
-  return number_reply(text.size());
 }
 
 template <Type type, bool whole>
@@ -135,45 +125,6 @@ Words expire(const Viewpoint& at, const Words& command) {
   return number_reply(applies);
 }
 
-void copy_key(const KeyModel& source, KeyModel destination) {
-  if (const auto text = source.value({})) return set_text(destination, *text, source.deadline());
-  destination.erase();
-  for (const auto& [name, effect] : source.members()) {
-    const Effect::Kind kind = effect.kind == Increment ? Text : effect.kind;
-    put(destination, {.kind = kind, .member = name, .text = source.value(name).value_or(""), .time = effect.time});
-  }
-  if (destination.exists() && source.deadline() != no_deadline) destination.set_deadline(source.deadline(), false);
-}
-
-Words rename_key(const Viewpoint& at, const Words& command) {
-  KeyModel source = open_key(at, command[1]);
-  if (!source.exists()) throw Refusal{"ERR"};
-  if (command[1] == command[2]) return {"OK"};
-  copy_key(source, open_key(at, command[2]));
-  source.erase();
-  return {"OK"};
-}
-
-Words copy_over(const Viewpoint& at, const Words& command) {
-  if (command[1] == command[2]) throw Refusal{"ERR"};
-  const KeyModel source = at.key(command[1]);
-  if (source.exists()) copy_key(source, open_key(at, command[2]));
-  return number_reply(source.exists());
-}
-
-Words store_union(const Viewpoint& at, const Words& command) {
-  std::map<std::string, Effect> members;
-  for (const std::string& name : std::span(command).subspan(2)) {
-    const KeyModel source = at.key(name);
-    if (source.exists() && source.type() > Type::Set) throw Refusal{"WRONGTYPE"};
-    members.merge(source.members());
-  }
-  KeyModel destination = open_key(at, command[1]);
-  destination.erase();
-  for (const auto& [name, effect] : members) put(destination, {Add, name});
-  return number_reply(members.size());
-}
-
 }  // namespace
 
 std::span<const CommandModel> write_rules() {
@@ -184,27 +135,23 @@ std::span<const CommandModel> write_rules() {
       {split_words("GSADD key text"), 1, put_members<Type::GrowSet, GrowAdd>},
       {split_words("SADD key text"), 1, put_members<Type::Set, Add>},
       {split_words("SREM key text"), 1, take_members<Type::Set>},
-      {split_words("SMOVE key key text"), 0, move_member},
-      {split_words("SUNIONSTORE key key"), 1, store_union},
       {split_words("HSET key text text"), 2, put_members<Type::Hash, Text>},
       {split_words("HDEL key text"), 1, take_members<Type::Hash>},
       {split_words("HINCRBY key text integer"), 0, increment<Type::Hash, true>},
       {split_words("HINCRBYFLOAT key text decimal"), 0, increment<Type::Hash, false>},
       {split_words("SET key text"), 0, set_string<0>},
-      {split_words("SET key text PX time"), 0, set_string<1>},
-      {split_words("SET key text EX time"), 0, set_string<1000>},
+      {split_words("SET key text PX positive"), 0, set_string<1>},
+      {split_words("SET key text EX positive"), 0, set_string<1000>},
       {split_words("SET key text KEEPTTL"), 0, set_keepttl},
-      {split_words("APPEND key text"), 0, append},
+      {split_words("MSET key text"), 2, set_strings},
       {split_words("INCR key"), 0, increment<Type::String, true>},
       {split_words("INCRBY key integer"), 0, increment<Type::String, true>},
       {split_words("INCRBYFLOAT key decimal"), 0, increment<Type::String, false>},
       {split_words("DEL key"), 1, delete_keys},
       {split_words("FLUSHALL"), 0, flush},
       {split_words("PERSIST key"), 0, expire<0>},
-      {split_words("PEXPIRE key time"), 0, expire<1>},
-      {split_words("EXPIRE key time"), 0, expire<1000>},
-      {split_words("RENAME key key"), 0, rename_key},
-      {split_words("COPY key key REPLACE"), 0, copy_over},
+      {split_words("PEXPIRE key positive"), 0, expire<1>},
+      {split_words("EXPIRE key positive"), 0, expire<1000>},
   };
   return rules;
 }

@@ -33,6 +33,8 @@ constexpr const char* peer_cipher_suites = "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_
 TlsSession::TlsSession(SSL_CTX* context, Role role) : ssl_(SSL_new(context), SSL_free) {
   if (!ssl_) throw std::bad_alloc();
   SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  // No authority is trusted, so this rejects a server that shows a certificate in place of the shared key.
+  if (role == Role::Client) SSL_set_verify(ssl_.get(), SSL_VERIFY_PEER, nullptr);
   (role == Role::Client ? SSL_set_connect_state : SSL_set_accept_state)(ssl_.get());
 }
 
@@ -118,8 +120,7 @@ std::unique_ptr<TlsContext> TlsContext::with_secret(std::string_view secret) {
   }
   SSL_CTX_set_app_data(context, made.get());
   SSL_CTX_set_num_tickets(context, 0);
-  // No authority is trusted, so this rejects a server that shows a certificate in place of the key.
-  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+  // The side that accepts has no certificate, so it cannot finish a handshake without the key.
   SSL_CTX_set_psk_client_callback(context, [](SSL* ssl, const char* /*hint*/, char* identity, unsigned /*size*/,
                                               unsigned char* out, unsigned room) {
     *std::ranges::copy(key_identity, identity).out = '\0';

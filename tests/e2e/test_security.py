@@ -141,7 +141,9 @@ def test_another_cluster_at_a_dead_members_address_gets_nothing(lab, secret, our
     a, b = lab.cluster(2, "--log-level=debug", env={"TALLY_CLUSTER_SECRET": SECRET})
     a.call("SADD", "ours", "x")
     b.kill()
-    stranger = lab.node(name=b.name, port=b.port, dir=lab.path / "other", join=[a], env={"TALLY_CLUSTER_SECRET": secret})
+    stranger = lab.node(
+        name=b.name, port=b.port, dir=lab.path / "other", join=[a], env={"TALLY_CLUSTER_SECRET": secret}
+    )
     stranger.call("SADD", "theirs", "y")
     dialled, accepted = f"no peer link to 127.0.0.1:{b.peer_port}: {ours}", f"no peer link from 127.0.0.1: {ours}"
     wait_until(lambda: a.log().count(dialled) >= 2 and a.log().count(accepted) >= 2)
@@ -162,6 +164,18 @@ def test_a_certificate_does_not_stand_in_for_the_secret(lab, pem):
             sock.sendall(sock.recv(len(GREETING)))
             with pytest.raises(ssl.SSLError, match="UNKNOWN_CA"):
                 context.wrap_socket(sock, server_side=True)
+
+
+def test_a_tls_client_without_the_secret_gets_no_link(lab):
+    node = lab.node(env=SECURED)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    with connect(node, node.peer_port) as sock:
+        sock.sendall(SECURED_GREETING)
+        assert sock.recv(len(GREETING)) == SECURED_GREETING
+        with pytest.raises(ssl.SSLError, match="ALERT"):
+            context.wrap_socket(sock)
+    assert node.status()["peer_bytes_sent"] == 0
 
 
 def test_plain_bytes_cannot_be_slipped_in_before_tls(lab):

@@ -21,7 +21,8 @@ set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # The sanitizers bring their own allocator.
 if(NOT TALLY_SANITIZE)
   find_package(mimalloc REQUIRED)
-  target_link_libraries(tally PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state)
+  target_sources(tally PRIVATE allocator.cpp)
+  target_link_libraries(tally PRIVATE mimalloc)
 endif()
 
 add_subdirectory(sim)

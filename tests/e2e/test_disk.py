@@ -119,7 +119,9 @@ def test_a_backup_under_load_opens_alone_and_rejoins_without_undoing_a_delete(la
     assert copy.call("GET", "doomed") == "v"
     pairs = copy.call("SCARD", "left")
     assert pairs >= before
-    assert set(copy.call("SMEMBERS", "left")) == set(copy.call("SMEMBERS", "right")) == set(map(str, range(1, pairs + 1)))
+    assert (
+        set(copy.call("SMEMBERS", "left")) == set(copy.call("SMEMBERS", "right")) == set(map(str, range(1, pairs + 1)))
+    )
 
     copy.call("SADD", "guests", "new")
     copy.args += ["--join", a.address]

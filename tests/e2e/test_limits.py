@@ -58,8 +58,9 @@ def test_lengths_cost_nothing_until_their_bytes_arrive(lab):
 
 def test_a_client_that_sends_all_of_an_oversized_value_still_reads_why(lab):
     node = capped(lab, 256)
-    assert b"at most 64 MiB" in last_words(node, request("SET", "k", bytes(300 * MIB)))
+    assert b"at most 64 MiB" in last_words(node, request("SET", "k", bytes(65 * MIB)))
     assert node.call("DBSIZE") == 0
+    assert node.process.memory("VmHWM") < 50 * MIB
 
 
 def test_an_oversized_request_writes_nothing_and_its_memory_comes_back(lab):
@@ -165,8 +166,11 @@ def test_a_bad_frame_ends_its_link_and_nothing_else(lab):
     assert last_words(a, GREETING[:8] + b"\x07\x09\x00", a.peer_port) == GREETING
     last_words(a, GREETING + b"\xff\xff\xff\x7f", a.peer_port)
     chance = random.Random(1)
-    for _ in range(50):
-        last_words(a, GREETING + frame(chance.randbytes(chance.randrange(200))), a.peer_port)
+    with contextlib.ExitStack() as stack:
+        socks = [stack.enter_context(connect(a, a.peer_port)) for _ in range(50)]
+        for sock in socks:
+            sock.sendall(GREETING + frame(bytes([chance.randrange(12)]) + chance.randbytes(chance.randrange(200))))
+        assert all(read_to_end(sock).startswith(GREETING) for sock in socks)
     for cause in ("does not speak Tally's peer protocol", "protocol versions 7 to 9", "a frame of 2147483647 bytes"):
         assert cause in a.log()
     a.call("SADD", "k", "x")

@@ -43,7 +43,7 @@ def test_a_port_in_use_is_named_and_no_directory_is_made(lab, offset, option):
 def test_a_directory_in_use_is_refused_and_its_node_goes_on(lab, node):
     message = refusal(lab, "--port", lab.port(), "--dir", node.dir, status=1)
     assert str(node.dir) in message
-    assert "in use" in message
+    assert "another tally process is using it" in message
     assert node.call("SADD", "k", "x") == 1
 
 

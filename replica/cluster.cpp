@@ -75,6 +75,8 @@ Peers& Cluster::peers() { return parts_->peers; }
 
 const Membership& Cluster::membership() const { return parts_->membership; }
 
+void Cluster::learn(const Member& member) { parts_->membership.merge(member); }
+
 std::vector<std::string> Cluster::other_members() const { return parts_->membership.others(); }
 
 void Cluster::Parts::describe_other(MemberStatus& status) {

@@ -14,6 +14,7 @@ namespace tally {
 class Membership;
 class Peers;
 class Replica;
+struct Member;
 
 /// A node's dealings with the others: membership, gossip, catch-up, collection and expiry.
 class Cluster {
@@ -24,6 +25,8 @@ class Cluster {
   /// Links and messages. Other protocols, such as publish and subscribe, add their message types there.
   [[nodiscard]] Peers& peers();
   [[nodiscard]] const Membership& membership() const;
+  /// Takes in what a peer says of a member.
+  void learn(const Member& member);
   /// The members other than this node, by name.
   [[nodiscard]] std::vector<std::string> other_members() const;
   /// Adds the members and the cluster's figures.

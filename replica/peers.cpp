@@ -17,6 +17,13 @@ bool Peers::is_linked(const std::string& name) const {
   return found != peers_.end() && found->second.is_linked();
 }
 
+const std::string* Peers::awaited_seed() const {
+  if (membership_.entries().size() > 1) return nullptr;
+  const auto seed =
+      std::ranges::find_if(config_.seeds, [&](const auto& each) { return !own_addresses_.contains(each); });
+  return seed == config_.seeds.end() ? nullptr : &*seed;
+}
+
 void Peers::send_frame(Peer& peer, Frame frame) {
   if (!peer.is_linked()) return;
   peer.bytes_sent += frame->size();
@@ -108,6 +115,12 @@ bool Peers::admit(LinkId id, Link& link, const Hello& hello) {
   if (name == config_.name && hello.writer != writer_ && std::exchange(last_namesake_, hello.writer) != hello.writer) {
     host_.log(LogLevel::Error,
               fmt::format("another running node is also named {}: give one of them another --name", name));
+  }
+  if (hello.writer == writer_) {
+    // Both ends of the link are here, and either may be the only one to get its Hello.
+    for (const auto& [other_id, end] : links_) {
+      if (!end.dialled.empty() && (other_id == id || end.rank.second == hello.dial)) own_addresses_.insert(end.dialled);
+    }
   }
   if (name == config_.name || is_cut(name)) return false;
   if (link.dialled.empty()) link.rank = {name, hello.dial};

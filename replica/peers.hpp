@@ -61,6 +61,8 @@ class Peers {
   [[nodiscard]] Peer* find(const std::string& name);
   [[nodiscard]] bool is_linked(const std::string& name) const;
   [[nodiscard]] std::map<std::string, Peer>& all() { return peers_; }
+  /// While this node has never met another: a seed that has not turned out to be this node itself. Otherwise null.
+  [[nodiscard]] const std::string* awaited_seed() const;
 
   void cut(const std::string& name);
   [[nodiscard]] bool is_cut(const std::string& name) const { return cut_.contains(name); }
@@ -112,6 +114,7 @@ class Peers {
   std::map<std::string, Peer> peers_;
   std::map<LinkId, Link> links_;
   std::set<std::string> cut_;
+  std::set<std::string> own_addresses_{config_.peer_address};
   std::map<MessageType, std::function<void(Peer&, std::string_view)>> handlers_;
   std::vector<std::function<void(Peer&)>> link_observers_;
   std::vector<std::pair<LinkId, Frame>> outbox_;

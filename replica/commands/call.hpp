@@ -53,6 +53,7 @@ class Call {
   Reply reply;
   /// False within a transaction, where a command must answer at once.
   bool may_wait = true;
+  Scope scope = Scope::Default;
 
  private:
   KnownHashes hashes_;

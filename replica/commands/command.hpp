@@ -52,7 +52,12 @@ inline constexpr unsigned never_queued = 1U << 4;
 inline constexpr unsigned not_in_transaction = 1U << 5;
 /// Its first argument names another row, such as "client|id".
 inline constexpr unsigned has_subcommands = 1U << 6;
+/// It stands before another command: see prefixes.hpp.
+inline constexpr unsigned prefix = 1U << 7;
 }  // namespace flag
+
+/// Who decides a request's conditions, by its prefix. By default that follows from its command and its keys.
+enum class Scope : std::uint8_t { Default, Strict, Local };
 
 /// Says whether a request's effect depends on a condition that two nodes must not both meet.
 using Condition = bool (*)(const SessionState&, Request);

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "replica/commands/call.hpp"
+#include "replica/commands/prefixes.hpp"
 #include "replica/commands/table.hpp"
 #include "replica/commands/transactions.hpp"
-#include "replica/keyspace.hpp"
+#include "replica/commands/turn_queue.hpp"
+#include "replica/replica.hpp"
 
 namespace tally {
 namespace {
@@ -48,6 +50,10 @@ void admit(const Session& session, const Command* command, Request request) {
                     "in this context",
                     command->name));
   }
+  if (command->has(flag::prefix)) {
+    const Unwrapped inner = unwrap(*command, request);
+    return admit(session, inner.command, inner.request);
+  }
   if (session.state->transaction) check_queueable(*session.state->transaction, *command, request);
 }
 
@@ -62,7 +68,7 @@ void reject(Context& context, Session& session, const Command* command, Request 
   refuse(context, session, command, error);
 }
 
-void dispatch(Context& context, Session& session, Request request, const Prepared& prepared) {
+void dispatch(Context& context, TurnQueue& turn_queue, Session& session, Request request, const Prepared& prepared) {
   try {
     admit(session, prepared.command, request);
   } catch (const CommandError& error) {
@@ -70,8 +76,16 @@ void dispatch(Context& context, Session& session, Request request, const Prepare
   }
   Call call(context, session, *prepared.command, request, prepared.hashes);
   call.client.last_command = prepared.command;
-  if (call.client.transaction && !call.command.has(flag::never_queued)) return queue(call);
+  if (call.client.transaction && is_queued(call.command, request)) return queue(call);
+  if (call.command.is_conditional(call.client, request) && turn_queue.hold(call)) return;
   call.run();
+}
+
+void resume(Call& call, const std::optional<std::string>& refusal) {
+  if (!refusal) return call.run();
+  ++call.context.statistics.commands[call.command.index].rejected;
+  abandon_transaction(call.context, call.client);
+  call.reply.error(*refusal);
 }
 
 /// Keeps the messages that a client sends itself from landing within a reply.
@@ -102,7 +116,8 @@ bool is_answered(Session& session, const Poll& poll) {
 }  // namespace
 
 Dispatcher::Dispatcher(const Config& config, Replica& replica, Cluster& cluster, Host& host)
-    : context_(std::make_unique<Context>(config, replica, cluster, host)) {}
+    : context_(std::make_unique<Context>(config, replica, cluster, host)),
+      turn_queue_(std::make_unique<TurnQueue>(*context_)) {}
 
 Dispatcher::~Dispatcher() = default;
 
@@ -117,6 +132,7 @@ void Dispatcher::open(Session& session) {
 
 void Dispatcher::close(Session& session) {
   context_->waiters.erase(session.state->id);
+  turn_queue_->drop(session);
   context_->release(session);
   context_->sessions.erase(session.state->id);
   context_->statistics.open_connections = context_->sessions.size();
@@ -136,7 +152,7 @@ std::size_t Dispatcher::execute(Session& session, std::span<const Request> reque
     for (; fetched < std::min(prepared, done + lookahead / 2); ++fetched) {
       prefetch_contents(context.keyspace, ahead[fetched % lookahead].hashes);
     }
-    while_replying(session, [&] { dispatch(context, session, requests[done], ahead[done % lookahead]); });
+    while_replying(session, [&] { dispatch(context, *turn_queue_, session, requests[done], ahead[done % lookahead]); });
     context.keyspace.trim();
   }
   return done;
@@ -144,6 +160,12 @@ std::size_t Dispatcher::execute(Session& session, std::span<const Request> reque
 
 void Dispatcher::work() {
   context_->publications.deliver();
+  turn_queue_->work([&](Call& call, const std::optional<std::string>& refusal) {
+    while_replying(call.session, [&] { resume(call, refusal); });
+    context_->host.wake(call.session);
+    context_->keyspace.trim();
+    if (context_->keyspace.batch().size_bytes() > context_->config.tuning.transfer_bytes) context_->replica.seal();
+  });
   auto& waiters = context_->waiters;
   for (auto waiter = waiters.begin(); waiter != waiters.end();) {
     Session& session = *context_->sessions.at(waiter->first);
@@ -157,7 +179,7 @@ void Dispatcher::work() {
   }
 }
 
-bool Dispatcher::has_waiters() const { return !context_->waiters.empty(); }
+bool Dispatcher::has_waiters() const { return !context_->waiters.empty() || !turn_queue_->empty(); }
 
 const Statistics& Dispatcher::statistics() const { return context_->statistics; }
 

@@ -12,6 +12,7 @@ namespace tally {
 
 class Cluster;
 class Replica;
+class TurnQueue;
 struct Context;
 
 /// Runs clients' requests through the command table. Node's methods of the same names give the contracts.
@@ -33,6 +34,7 @@ class Dispatcher {
 
  private:
   std::unique_ptr<Context> context_;
+  std::unique_ptr<TurnQueue> turn_queue_;
 };
 
 }  // namespace tally

@@ -36,6 +36,10 @@ struct SessionState {
   /// Each watched key, with its deadline if it existed.
   std::map<std::string, std::optional<Millis>, std::less<>> watched;
   bool watch_broken = false;
+  /// Some watched key is not local, so EXEC takes a turn.
+  bool watches_cluster = false;
+  /// Its latest request for a turn.
+  std::uint64_t ticket = 0;
 
   /// Channels, then patterns.
   std::array<std::set<std::string, std::less<>>, 2> subscriptions;

@@ -19,11 +19,11 @@ class Table {
     add("string", {string_commands(), counter_commands()});
     add("hash", {hash_commands(), field_counter_commands()});
     add("generic", {key_commands(), copy_commands(), expiry_commands()});
-    add("transactions", {transaction_commands()});
+    add("transactions", {transaction_commands(), prefix_commands()});
     add("pubsub", {message_commands()});
     add("connection", {connection_commands(), client_commands()});
     add("server", {introspection_commands(), info_commands()});
-    add("cluster", {cluster_commands(), inspect_commands()});
+    add("cluster", {cluster_commands(), inspect_commands(), receipt_commands()});
     for (const Command& command : rows_) slots_[slot_of(command.name)] = &command;
   }
 

@@ -22,6 +22,8 @@ Family key_commands();
 Family copy_commands();
 Family expiry_commands();
 Family transaction_commands();
+Family prefix_commands();
+Family receipt_commands();
 Family message_commands();
 Family connection_commands();
 Family client_commands();

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "replica/commands/prefixes.hpp"
 #include "replica/commands/table.hpp"
+#include "replica/commands/turn_queue.hpp"
 #include "replica/key.hpp"
 
 namespace tally {
@@ -67,6 +69,7 @@ void watch(Call& call) {
   for (std::size_t index = 1; index < call.size(); ++index) {
     const KeyReader key(call.context.keyspace, call.name(index));
     call.context.watches.add(call.client, call[index], key.exists() ? std::optional(key.deadline()) : std::nullopt);
+    if (is_cluster_wide(call.context.config, call.scope, call[index])) call.client.watches_cluster = true;
   }
   call.reply.ok();
 }
@@ -87,14 +90,22 @@ void check_queueable(const Transaction& transaction, const Command& command, Req
   }
 }
 
+bool is_queued(const Command& command, Request request) {
+  return !unwrap(command, request).command->has(flag::never_queued);
+}
+
 void queue(Call& call) {
   Transaction& transaction = call.client.transaction.value();
   if (!transaction.spoiled) {
     transaction.requests.emplace_back(call.command, call.request);
     transaction.bytes += weight(call.request);
-    transaction.writes = transaction.writes || call.command.has(flag::writes);
+    transaction.writes = transaction.writes || unwrap(call.command, call.request).writes();
   }
   call.reply.simple("QUEUED");
+}
+
+void abandon_transaction(Context& context, SessionState& client) {
+  if (client.transaction) end_transaction(context, client);
 }
 
 void refuse(Context& context, Session& session, const Command* command, const CommandError& error) {

@@ -13,7 +13,7 @@ void Watches::clear(SessionState& client) {
     if (entry->second.empty()) watchers_.erase(entry);
   }
   client.watched.clear();
-  client.watch_broken = false;
+  client.watch_broken = client.watches_cluster = false;
 }
 
 void Watches::key_changed(std::string_view key, Event event) {

@@ -1,6 +1,6 @@
 // Counters in strings and in hash fields. An increment travels as its amount, so concurrent ones add up.
-#include <fmt/core.h>
-
+#include <array>
+#include <charconv>
 #include <cmath>
 
 #include "crdt/value.hpp"
@@ -19,6 +19,17 @@ std::int64_t integer_after(const Cell* cell, std::int64_t by, std::string_view e
   return after;
 }
 
+/// 17 places, less the trailing zeros. fmt 9 would start some large numbers with a zero.
+std::string float_text(long double number) {
+  constexpr int places = 17;
+  std::array<char, std::numeric_limits<long double>::max_exponent10 + places + 4> digits;
+  char* const end = std::to_chars(digits.begin(), digits.end(), number, std::chars_format::fixed, places).ptr;
+  std::string_view text(digits.data(), end);
+  text = text.substr(0, text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.remove_suffix(1);
+  return std::string(text == "-0" ? "0" : text);
+}
+
 struct FloatStep {
   /// What Valkey would store.
   std::string text;
@@ -31,10 +42,7 @@ FloatStep float_step(Call& call, const Cell* cell, std::string_view by, std::str
   const long double number = to_float(before, error);
   const long double sum = number + to_float(by);
   if (!std::isfinite(sum)) fail("ERR increment would produce NaN or Infinity");
-  std::string text = fmt::format("{:.17f}", sum);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.ends_with('.')) text.pop_back();
-  if (text == "-0") text = "0";
+  const std::string text = float_text(sum);
   const auto old_amount = Amount::parse(before);
   const auto new_amount = Amount::parse(text);
   return {text, old_amount && new_amount ? std::optional(*new_amount - *old_amount) : std::nullopt};

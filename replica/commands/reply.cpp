@@ -16,7 +16,7 @@ void Reply::verbatim(std::string_view text) {
 void Reply::line(char type, std::string_view text) {
   out_->fixed(type);
   // A line break in a user's text would pass for another reply.
-  for (const char c : text) out_->fixed(c == '\r' || c == '\n' ? ' ' : c);
+  for (const char c : text.substr(0, text.find_last_not_of("\r\n") + 1)) out_->fixed(c == '\r' || c == '\n' ? ' ' : c);
   out_->raw("\r\n");
 }
 

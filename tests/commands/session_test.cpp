@@ -1,4 +1,5 @@
 // Passwords, limits, refusals, waiting, and what one client's commands do to another.
+#include "replica/cluster.hpp"
 #include "replica/commands/dispatcher.hpp"
 #include "tests/commands/test_node.hpp"
 

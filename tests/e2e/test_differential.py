@@ -131,5 +131,6 @@ def test_connection_commands_agree_with_valkey(node, valkey, protocol):
     for command in (words.split() for words in conversation.strip().replace("\n", "|").split("|")):
         ours, theirs = (client.call(*command) for client in clients)
         if command == ["HELLO", str(protocol)]:
-            ours, theirs = shape(ours), shape(theirs)
+            # The last item lists the modules.
+            ours, theirs = (shape((kind, items[:-1])) for kind, items in (ours, theirs))
         assert comparison.agree(command, ours, theirs), (command, ours, theirs)

@@ -67,7 +67,10 @@ def test_an_expiry_is_announced_on_every_node(cluster):
 def test_a_bulk_catch_up_is_announced_as_a_gap(lab):
     a = lab.node()
     a.call("SET", "post:1", "x")
+    # A backup has no journal to pull from.
+    a.cli("backup", lab.path / "backup")
     a.stop()
+    a.dir = lab.path / "backup"
     b = lab.node(join=[a])
     listener = subscriber(b, "PSUBSCRIBE", "__keyspace@0__:post:*")
     a.start()

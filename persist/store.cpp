@@ -61,7 +61,15 @@ MergedCursor Store::cursor() {
 }
 
 void Store::clear() {
-  await_checkpoint();
+  // Waiting for a running checkpoint could take for ever on a full disk, so the worker keeps the rows that it reads.
+  if (previous_order_) {
+    for (const Buffer::ChangedRow& changed : previous_->rows()) {
+      if (cache_.find(changed.row->id()) != changed.row) continue;
+      replaced_.push_back(changed.row);
+      cache_.copy(changed.row, {});
+    }
+  }
+  previous_order_.reset();
   add_garbage(total_bytes(runs_));
   floor_ = active_->generation();
   runs_.clear();
@@ -127,13 +135,13 @@ void Store::await_checkpoint() {
 void Store::adopt_outcome() {
   auto outcome = checkpointer_.poll();
   if (!outcome) return;
-  runs_ = std::move(outcome->runs);
+  runs_ = durable_runs_ = std::move(outcome->runs);
   std::erase_if(runs_, [&](const auto& run) { return run->generation < floor_; });
   const bool checkpoint_ended = outcome->generation != durable_;
   durable_ = outcome->generation;
-  if (checkpoint_ended && previous_) {
+  if (checkpoint_ended) {
     previous_order_.reset();
-    previous_->forget_rows();
+    if (previous_) previous_->forget_rows();
     for (CachedRow* row : replaced_) cache_.release(row);
     replaced_.clear();
   }

@@ -96,7 +96,7 @@ class Store {
   /// Waits for the running checkpoint. Throws DiskFull if it cannot end.
   void await_checkpoint();
   /// As of the last checkpoint that ended.
-  [[nodiscard]] Snapshot snapshot() const { return {*reader_, runs_}; }
+  [[nodiscard]] Snapshot snapshot() const { return {*reader_, durable_runs_}; }
 
   [[nodiscard]] std::size_t cache_bytes() const { return cache_.size_bytes() + active_->size_bytes() + settled_bytes_; }
 
@@ -127,6 +127,8 @@ class Store {
   /// Rows of the previous buffer that the cache has replaced, and that the worker may still read.
   std::vector<CachedRow*> replaced_;
   Runs runs_;
+  /// The same, with those that `clear` has since dropped.
+  Runs durable_runs_;
   Generation durable_ = 0;
   Generation floor_ = 0;
   std::size_t changed_row_bytes_ = 0;

@@ -8,6 +8,8 @@ namespace {
 
 /// A guess at what a tombstone and the fact that it hides take on disk.
 constexpr std::uint64_t garbage_per_tombstone = 96;
+/// A member can be linked and still take nothing in, as when its own disk is full.
+constexpr std::uint64_t patience_with_linked = 4;
 
 }  // namespace
 
@@ -34,10 +36,11 @@ void Collector::collect_tombstones() {
   if (tombstones.count() == 0) return;
   // Waiting only spares a member a full scan, which is not worth a full disk.
   const bool too_many = tombstones.count() > config_.tuning.max_tombstones;
+  const bool far_too_many = tombstones.count() > patience_with_linked * config_.tuning.max_tombstones;
   std::vector<const VersionVector*> reported;
   for (const std::string& name : membership_.others()) {
     const PeerView* view = reports_.find(name);
-    if (too_many && (view == nullptr || !view->peer->is_linked())) continue;
+    if (view != nullptr && view->peer->is_linked() ? far_too_many : too_many) continue;
     if (view == nullptr) return;
     reported.push_back(&view->vector);
   }

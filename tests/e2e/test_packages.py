@@ -57,11 +57,17 @@ def docker():
         pytest.skip("no Docker engine")
 
 
+def real_package(name):
+    """debootstrap does not know the other names that a package provides."""
+    installed = run("dpkg-query", "--show", "--showformat", "${Package} ${Provides}\\n").replace(",", " ")
+    return next(names[0] for names in map(str.split, installed.splitlines()) if name in names)
+
+
 @pytest.fixture
 def base_image(docker, deb, tmp_path):
     """This machine's own release, with what the package needs, made without a registry. It is kept for the next run."""
     release = run("sh", "-c", ". /etc/os-release && echo $VERSION_CODENAME")
-    needs = [need.split()[0] for need in run("dpkg-deb", "--field", deb, "Depends").split(",")]
+    needs = [real_package(need.split()[0]) for need in run("dpkg-deb", "--field", deb, "Depends").split(",")]
     image = f"tally-test-base:{release}-{uuid.uuid5(uuid.NAMESPACE_OID, str(needs)).hex[:8]}"
     if not run("docker", "images", "--quiet", image):
         as_root = ["sudo", "--non-interactive"] if os.geteuid() else []

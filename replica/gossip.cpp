@@ -38,6 +38,8 @@ void Gossip::receive_batch(Peer& peer, std::string_view frame) {
 void Gossip::end_pull(Peer& peer, const PullEnd& end) {
   if (!outstanding_ || outstanding_->id != end.id) return;
   const VersionVector until = std::move(outstanding_->until);
+  // If none of the answer could be applied, its causes must come first, and only a new round asks for those.
+  const bool has_helped = replica_.history().revision() != outstanding_->revision;
   outstanding_.reset();
   if (end.outcome == PullEnd::Outcome::NotInJournal) {
     without_journal_.insert(peer.name);
@@ -45,7 +47,7 @@ void Gossip::end_pull(Peer& peer, const PullEnd& end) {
     return;
   }
   without_journal_.erase(peer.name);
-  if (end.outcome == PullEnd::Outcome::More && !replica_.is_disk_full()) pull(peer, missing_from(until));
+  if (end.outcome == PullEnd::Outcome::More && has_helped) pull(peer, missing_from(until));
 }
 
 void Gossip::work() {
@@ -109,7 +111,7 @@ void Gossip::pull(Peer& peer, VersionVector until) {
   for (const Stamp stamp : until)
     request.from.raise({early_.held_until({replica_.vector()[stamp.writer], stamp.writer}), stamp.writer});
   peers_.send(peer, request);
-  outstanding_ = {&peer, peer.link, request.id, host_.steady_time(), std::move(until)};
+  outstanding_ = {&peer, peer.link, request.id, host_.steady_time(), std::move(until), replica_.history().revision()};
 }
 
 void Gossip::send() {

@@ -31,6 +31,8 @@ class Gossip {
     std::uint64_t id = 0;
     Millis heard = 0;
     VersionVector until;
+    /// Of this node's history, when it asked.
+    std::uint64_t revision = 0;
   };
 
   void receive_batch(Peer& peer, std::string_view frame);

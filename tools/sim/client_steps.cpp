@@ -117,11 +117,11 @@ void expect(World& world, const Words& step) {
 
 void tune(World& world, const Words& step) {
   Tuning& tuning = world.config.tuning;
-  const std::pair<std::string_view, std::size_t*> sizes[] = {{"cache_bytes", &world.config.cache_bytes},
-                                                             {"journal_kept_bytes", &tuning.journal_kept_bytes},
-                                                             {"transfer_bytes", &tuning.transfer_bytes},
-                                                             {"slice_cells", &tuning.slice_cells},
-                                                             {"max_tombstones", &tuning.max_tombstones}};
+  const std::pair<std::string_view, std::size_t*> sizes[] = {
+      {"cache_bytes", &world.config.cache_bytes}, {"journal_kept_bytes", &tuning.journal_kept_bytes},
+      {"transfer_bytes", &tuning.transfer_bytes}, {"link_backlog_bytes", &tuning.link_backlog_bytes},
+      {"slice_cells", &tuning.slice_cells},       {"max_tombstones", &tuning.max_tombstones},
+  };
   for (const auto& [name, size] : sizes) {
     if (name != step[1]) continue;
     *size = static_cast<std::size_t>(parse_number(step[2], name == "slice_cells" ? 1 : 0, 1 << 30));

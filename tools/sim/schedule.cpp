@@ -48,10 +48,11 @@ const std::vector<Theme> type_themes{
       "HINCRBY $own ann ${5,-70}", "HINCRBYFLOAT $own bob 0.25", "HDEL $own " MEMBER, "DEL $own"}},
 };
 
+const Theme expiry{"expiry",
+                   {"PEXPIRE $key ${5,100,600,3000,900000}", "PEXPIRE $key ${50,1500}", "PERSIST $key",
+                    "SET $key 5 PX ${20,400,2000}"}};
+
 const std::vector<Theme> key_themes{
-    {"expiry",
-     {"PEXPIRE $key ${5,100,600,3000,900000}", "PEXPIRE $key ${50,1500}", "PERSIST $key",
-      "SET $key 5 PX ${20,400,2000}"}},
     {"copies",
      {"RENAME $key $key", "COPY $key $key REPLACE", "SMOVE $key $key " MEMBER,
       "${SUNIONSTORE,SINTERSTORE,SDIFFSTORE} $key $key $key"}},
@@ -81,7 +82,10 @@ const std::vector<Theme> fault_themes{
       "wait 1ms|$a $write|$b $write|wait 2ms|$a $write",
       "isolate $a|$b $write|$b $write|age-journal $b|" LONG_WAIT "|heal|await-catch-up $a|$a $write|"
       "${crash,power-loss,stop} ${$a,$a,$b}|start $a|start $b|$a $write",
-      "age-journal $a"}},
+      "age-journal $a", "isolate $a|$a $write|$b $write|" LONG_WAIT "|$b $write|heal"}},
+    {"bursts",
+     {"$a $write|$a $write|$a $write|$a $write|$a $write|$a $write|$a $write|$a $write|$a $write",
+      "$a $write|$a $write|$a $write|$a $write|crash $a|start $a|$a $write|$a $write|$a $write|$a $write"}},
 };
 
 /// These change who is a member, or what a member's disk holds.
@@ -89,12 +93,14 @@ const std::vector<Theme> upheaval_themes{
     {"restores",
      {"${copy,backup} $a", "${copy,backup} $a|$a $write", "restore $a", "restore $a $b", "wipe $a",
       "copy $a|$a $write|$b $write|settle|" LONG_WAIT "|restore $a|$a $write"}},
-    {"damage", {"corrupt $a", "${stop,crash} $a|corrupt $a|corrupt $a|start $a", "corrupt $a|restart $a|$a $write"}},
     {"members",
      {"join $new", "clone $a $new", "leave $a", "forget $a $b", "start $a",
       "stop $a|$b $write|forget $b $a|$b $write|" LONG_WAIT "|start $a|$a $write"}},
 };
 
+/// Few runs have it, because the judge must then excuse lost writes.
+const Theme damage{
+    "damage", {"corrupt $a", "${stop,crash} $a|corrupt $a|corrupt $a|start $a", "corrupt $a|restart $a|$a $write"}};
 const Theme pace{"pace", {SHORT_WAIT, SHORT_WAIT, SHORT_WAIT, "settle", LONG_WAIT}};
 const Theme clients{"clients",
                     {"$a $write", "$a $write", "$a $write", "$a $write|$b $write", "send $a $write",
@@ -110,6 +116,7 @@ class Composer {
     favour(actions_, pace, random_.one_of({2, 4, 6}));
     for (const Theme& theme : fault_themes) favour(actions_, theme, random_.one_of({0, 0, 1, 3}));
     if (random_.chance(33)) return;
+    if (random_.chance(15)) favour(actions_, damage, 1);
     for (const Theme& theme : upheaval_themes) favour(actions_, theme, random_.one_of({0, 1, 3}));
   }
 
@@ -136,6 +143,7 @@ class Composer {
       keys_.emplace_back(theme.name);
     }
     copies_ = random_.one_of({1, 1, 2, 4});
+    favour(writes_, expiry, random_.one_of({0, 0, 2, 5}));
     for (const Theme& theme : key_themes) favour(writes_, theme, random_.one_of({0, 0, 0, 1, 3}));
   }
 

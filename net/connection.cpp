@@ -106,6 +106,7 @@ void Connection::readable() {
   awaiting_input_ = false;
   if (state_ == State::Closed) return;
   schedule();
+  if (!loop_.first_read_) loop_.first_read_ = std::chrono::steady_clock::now();
   const Socket::Transfer transfer = socket_->read(loop_.scratch_);
   if (!transfer.error.empty()) return close(transfer.error);
   if (transfer.ended) return end_input();

@@ -55,6 +55,7 @@ void Loop::end_turn() {
   ending_.swap(due_);
   // Resuming one connection can give another output that awaits the next commit, so all deliver first.
   for (Connection* connection : ending_) connection->deliver();
+  if (first_read_) turn_durations_.add(std::chrono::steady_clock::now() - *std::exchange(first_read_, std::nullopt));
   for (Connection* connection : ending_) {
     const bool lives = connection->resume();
     account(*connection, lives);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "net/connection.hpp"
+#include "net/histogram.hpp"
 #include "net/server.hpp"
 #include "net/socket.hpp"
 
@@ -34,6 +35,8 @@ class Loop {
   [[nodiscard]] Node& node() const { return *node_; }
   /// The steady time at which this turn began to wait, at most a second ago.
   [[nodiscard]] Millis now() const { return now_; }
+  /// Of the turns that had input, from the first read to the last write.
+  [[nodiscard]] const DurationHistogram& turn_durations() const { return turn_durations_; }
 
   /// Takes a client, within the limits on their number and memory. `tls` may be null.
   void admit(const Service& service, std::unique_ptr<Socket> socket, const TlsContext* tls);
@@ -64,6 +67,8 @@ class Loop {
   Node* node_ = nullptr;
   Millis now_ = 0;
   Millis next_sweep_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> first_read_;
+  DurationHistogram turn_durations_;
   std::unordered_map<Connection*, Entry> connections_;
   std::size_t clients_ = 0;
   std::size_t client_bytes_ = 0;

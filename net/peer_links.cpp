@@ -73,7 +73,7 @@ class PeerLinks::Link : public Connection {
     if (stage_ == Stage::Handshake && !is_handshaking()) {
       stage_ = Stage::Frames;
       known_to_node_ = true;
-      loop().node().link_opened(id_);
+      if (!links_.relay_.link_opened(id_)) loop().node().link_opened(id_);
     }
     if (stage_ == Stage::Frames) read_frames(rest);
     return input.size() - rest.size();
@@ -100,7 +100,7 @@ class PeerLinks::Link : public Connection {
       if (!frame) break;
       clear_deadline();
       links_.strangers_.erase(id_);
-      loop().node().receive(id_, *frame);
+      if (!links_.relay_.receive(id_, *this, *frame)) loop().node().receive(id_, *frame);
     }
     if (is_open() && rest.size() > unfinished_bytes_) loop().node().link_progressed(id_);
     unfinished_bytes_ = rest.size();
@@ -137,6 +137,7 @@ class PeerLinks::Link : public Connection {
     dialling_.reset();
     links_.links_.erase(id_);
     links_.strangers_.erase(id_);
+    links_.relay_.link_closed(id_, why);
     if (known_to_node_) loop().node().link_closed(id_);
   }
 

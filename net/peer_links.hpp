@@ -7,6 +7,7 @@
 #include <string>
 
 #include "net/loop.hpp"
+#include "net/relay.hpp"
 #include "replica/host.hpp"
 
 namespace tally {
@@ -22,6 +23,7 @@ class PeerLinks {
   void send(LinkId link, std::string_view frame);
   [[nodiscard]] std::size_t backlog(LinkId link) const;
   void hang_up(LinkId link);
+  [[nodiscard]] Relay& relay() { return relay_; }
 
  private:
   class Link;
@@ -32,6 +34,7 @@ class PeerLinks {
   Loop& loop_;
   Reactor& reactor_;
   const TlsContext* tls_;
+  Relay relay_{loop_, *this};
   LinkId last_id_ = 0;
   /// The loop owns them, and each leaves here when it closes.
   std::map<LinkId, Link*> links_;

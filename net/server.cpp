@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "net/address.hpp"
+#include "net/http/service.hpp"
 #include "net/log.hpp"
 #include "net/loop.hpp"
 #include "net/peer_links.hpp"
@@ -64,7 +65,7 @@ class Server {
 
     listen(reactor, options_.port, "--port", admit_to(loop, redis_service(loop)));
     listen(reactor, plan_.peer_port, "--peer-port", [&](auto socket) { links.accept(std::move(socket)); });
-    // The HTTP port: listen(reactor, plan_.http_port, "--http-port", admit_to(loop, http_service(loop)));
+    listen(reactor, plan_.http_port, "--http-port", admit_to(loop, http_service(loop, links.relay())));
 
     if (!disk_) disk_ = open_directory(options_.dir);
     Node node(plan_.config, *disk_, host);

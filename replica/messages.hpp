@@ -22,6 +22,7 @@ enum class MessageType : std::uint8_t {
   ScanAnswer,
   Publication,
   Turn,
+  Relay,  ///< Never reaches the node: see net/relay.hpp.
 };
 
 /// The first frame on a link, both ways.

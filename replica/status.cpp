@@ -31,6 +31,9 @@ Status describe(const Config& config, Replica& replica, const Cluster& cluster) 
   status.expiring_keys = keyspace.totals().expiring;
   status.type_clashes = keyspace.totals().type_clashes;
   status.writes = replica.history().total_writes();
+  for (const WriterState& writer : replica.history().writers()) {
+    if (writer.writes != 0) status.writes_by_writer.emplace_back(writer.latest.writer, writer.writes);
+  }
   status.tombstones = keyspace.tombstones().count();
   if (const auto oldest = keyspace.tombstones().oldest()) {
     status.oldest_tombstone_ms = std::max<Millis>(0, replica.now() - LamportClock::to_millis(*oldest));
@@ -49,7 +52,10 @@ Status describe(const Config& config, Replica& replica, const Cluster& cluster) 
 }
 
 std::string to_json(const Status& status) {
-  return nlohmann::json(status).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  nlohmann::json json = status;
+  nlohmann::json& by_writer = json["writes_by_writer"] = nlohmann::json::object();
+  for (const auto& [writer, writes] : status.writes_by_writer) by_writer[digest_text(writer)] = writes;
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace tally

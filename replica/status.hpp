@@ -46,6 +46,8 @@ struct Status {
   std::uint64_t type_clashes = 0;
   /// Made anywhere in the cluster and held here.
   std::uint64_t writes = 0;
+  /// The same by writer, which tells exactly what one node lacks of another.
+  std::vector<std::pair<WriterId, std::uint64_t>> writes_by_writer;
   /// Awaiting collection.
   std::uint64_t tombstones = 0;
   /// Counter tombstones that must stay, because their writer crashed or is out of reach.

@@ -97,7 +97,14 @@ void tally_cut(Call& call) {
 
 void tally_heal(Call& call) {
   check_faults_allowed(call);
+  const Request names = call.request.subspan(2);
+  for (const std::string_view name : names) check_other_member(call, name);
+  const std::vector<MemberStatus> members = status_of(call).members;
   call.context.cluster.heal();
+  for (const MemberStatus& member : members) {
+    const bool is_healed = names.empty() || std::ranges::find(names, member.name) != names.end();
+    if (member.cut && !is_healed) call.context.cluster.cut(member.name);
+  }
   call.reply.ok();
 }
 
@@ -157,7 +164,8 @@ Family cluster_commands() {
        "Starts a consistent copy and returns its id, or returns the copy's next chunk."},
       {"tally|cut", tally_cut, -3, 0, none, none, "name [name ...]",
        "Drops this node's links to these members, until HEAL or a restart. It needs --allow-faults."},
-      {"tally|heal", tally_heal, 2, 0, none, none, "", "Ends this node's cuts. It needs --allow-faults."},
+      {"tally|heal", tally_heal, -2, 0, none, none, "[name ...]",
+       "Ends this node's cuts, or those to these members. It needs --allow-faults."},
       {"tally|skew", tally_skew, 3, 0, none, none, "ms", "Offsets this node's wall clock. It needs --allow-faults."},
       {"tally|help", list_subcommands, 2, 0, none, none, "", "Lists the subcommands."},
   };

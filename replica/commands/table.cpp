@@ -16,7 +16,7 @@ class Table {
   Table() {
     add("likes", {like_commands(), like_query_commands(), import_commands(), export_commands()});
     add("set", {set_commands(), set_algebra_commands()});
-    add("string", {string_commands(), counter_commands()});
+    add("string", {string_commands(), counter_commands(), document_commands()});
     add("hash", {hash_commands(), field_counter_commands()});
     add("generic", {key_commands(), copy_commands(), expiry_commands()});
     add("transactions", {transaction_commands(), prefix_commands()});

@@ -16,6 +16,7 @@ Family set_commands();
 Family set_algebra_commands();
 Family string_commands();
 Family counter_commands();
+Family document_commands();
 Family hash_commands();
 Family field_counter_commands();
 Family key_commands();

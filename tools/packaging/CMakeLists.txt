@@ -2,6 +2,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS tally)
+install(FILES alerts.yml DESTINATION share/tally)
 
 # find_package(tally) gives tally::crdt.
 set_target_properties(tally_crdt PROPERTIES EXPORT_NAME crdt POSITION_INDEPENDENT_CODE ON)

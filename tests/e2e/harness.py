@@ -193,6 +193,12 @@ def settle(*nodes, timeout=30):
         raise TimeoutError(f"no agreement in {timeout} s on (digest, writes, catching_up): {seen}") from None
 
 
+def at_once(items, action):
+    """Calls `action(item)` for each on a thread of its own, and returns the results."""
+    with ThreadPoolExecutor(len(items)) as pool:
+        return list(pool.map(action, items))
+
+
 @contextlib.contextmanager
 def meanwhile(*steps):
     """Repeats each step on a thread of its own until the block ends. What a step raises fails the test."""

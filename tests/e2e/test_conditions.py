@@ -2,22 +2,16 @@
 
 import contextlib
 import socket
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import redis
 
-from harness import settle, wait_for_links, wait_until
+from harness import at_once, settle, wait_for_links, wait_until
 from wire import connect, request
 
 
 def unreachable(node):
     return pytest.raises(redis.ResponseError, match=f"^UNREACHABLE {node.name} ")
-
-
-def at_once(nodes, action):
-    with ThreadPoolExecutor(len(nodes)) as pool:
-        return list(pool.map(action, nodes))
 
 
 def has_input(sock):

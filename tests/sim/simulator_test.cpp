@@ -35,7 +35,9 @@ TEST_CASE("random runs reach the deep cases") {
   }
   for (const std::string name :
        {"scans of everything", "scans of what changed", "writes during a catch-up", "expired keys deleted",
-        "transactions", "refusals: DISKFULL", "repairs of damage", "counter tombstones held", "keys with two types"}) {
+        "transactions", "refusals: DISKFULL", "repairs of damage", "counter tombstones held", "keys with two types",
+        "turns judged", "turns left in doubt", "turns repeated by ONCE", "turns aborted by WATCH",
+        "turns refused: UNREACHABLE"}) {
     CAPTURE(name);
     CHECK(figures.reached[name] > 0);
   }

@@ -5,6 +5,7 @@
 
 #include "replica/replica.hpp"
 #include "tools/sim/command_model.hpp"
+#include "tools/sim/conditions.hpp"
 #include "tools/sim/steps.hpp"
 #include "tools/sim/world.hpp"
 
@@ -46,6 +47,10 @@ void send_command(World& world, const Words& step) {
     world.judge.exempt(command);
     machine.send(fmt::format("step {}", world.figures.steps), command, [](const auto& /*reply*/) {});
   }
+}
+
+void take_turn(World& world, const Words& step) {
+  world.workload<Conditions>().send(world, world.running(step[1]), step[2], step.size() > 3 ? step[3] : "x");
 }
 
 void pass_time(World& world, const Words& step) { world.run_for(parse_millis(step[1])); }
@@ -177,6 +182,7 @@ std::span<const Verb> client_verbs() {
       {"unlike NODE POST USER...", click},
       {"multi NODE COMMAND... [; COMMAND...]", transact},
       {"send NODE COMMAND...", send_command},
+      {"turn NODE KIND [KEY]", take_turn},
       {"wait TIME", pass_time},
       {"settle", settle},
       {"await-catch-up NODE", await_catch_up},

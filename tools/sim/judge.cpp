@@ -33,6 +33,17 @@ bool is_excuse(Machine& machine, const Words& command, const Words& reply) {
          machine.node().replica().is_catching_up();
 }
 
+/// A reply about all keys, as it would be without those of a workload.
+Words without_foreign_keys(Machine& machine, const Words& command, Words reply) {
+  if (same_word(command[0], "KEYS")) {
+    std::erase_if(reply, [](const std::string& key) { return key.starts_with(Judge::foreign_prefix); });
+  } else if (same_word(command[0], "DBSIZE")) {
+    const RespValue foreign = machine.clients().call(Words{"KEYS", fmt::format("{}*", Judge::foreign_prefix)});
+    reply[0] = std::to_string(std::stoll(reply[0]) - std::ssize(foreign.items));
+  }
+  return reply;
+}
+
 }  // namespace
 
 Words Judge::run(Machine& machine, std::span<const Words> commands) {
@@ -51,7 +62,7 @@ Words Judge::run(Machine& machine, std::span<const Words> commands) {
     if (is_excuse(machine, commands[index], reply)) {
       ++world_.figures.reached["refusals: " + reply[0]];
     } else {
-      compare(machine, at, commands[index], reply);
+      compare(machine, at, commands[index], without_foreign_keys(machine, commands[index], reply));
     }
     answer.insert(answer.end(), reply.begin(), reply.end());
   }

@@ -20,6 +20,8 @@ class World;
 class Judge {
  public:
   static constexpr std::size_t every_key = std::numeric_limits<std::size_t>::max();
+  /// The keys of a workload with a verdict of its own start with this. They are strings without deadlines.
+  static constexpr std::string_view foreign_prefix = "turn:";
 
   explicit Judge(World& world) : world_(world) {}
 

@@ -15,6 +15,7 @@ namespace {
 // Themes are made of patterns, in which | separates steps and $ starts a blank:
 //
 //   $a $b    two nodes, the same throughout a pattern      $n     any node       $new   a node that may not exist yet
+//   $c       a third node, if there is one                 $turn  any conditional request
 //   $own     a key of the theme's own type                 $key   any key        $write any command
 //
 // Any other blank lists its choices, like ${1,2,3}.
@@ -88,6 +89,30 @@ const std::vector<Theme> fault_themes{
       "$a $write|$a $write|$a $write|$a $write|crash $a|start $a|$a $write|$a $write|$a $write|$a $write"}},
 };
 
+const Theme turn_kinds{"kinds",
+                       {"${create,replace,release,take,swap,swap,read,once,both,watch} ${x,x,x,y}",
+                        "${create,replace,swap,once,watch} x", "${again,again,bump,count}"}};
+const Theme races{
+    "races",
+    {"turn $a $turn", "turn $a $turn|turn $b $turn", "turn $a $turn|turn $b $turn|turn $c $turn|" SHORT_WAIT,
+     "turn $a $turn|wait ${1ms,2ms,5ms}|turn $b $turn|" SHORT_WAIT, "turn $a bump|wait 1ms|turn $b count",
+     "turn $a once|wait ${0ms,2ms,10ms}|turn $a hang-up|turn $b again|" SHORT_WAIT}};
+/// Faults at the moments that matter to a turn.
+const Theme upsets{"upsets",
+                   {"turn $a $turn|turn $b $turn|wait ${1ms,2ms,3ms,4ms}|${crash,power-loss} $a|start $a|turn $b again",
+                    "turn $a $turn|turn $b $turn|wait ${1ms,2ms,3ms}|reset-links $n|" SHORT_WAIT,
+                    "pause $c|turn $b swap|wait 10ms|${crash,power-loss} $a|start $a|wait 40ms|turn $a swap|wait 10ms|"
+                    "resume $c|" SHORT_WAIT,
+                    "repair|wait 150ms|turn $a $turn|turn $b $turn|turn $c $turn|" SHORT_WAIT}};
+/// Changes of membership under which turns must hold.
+const Theme comings_and_goings{
+    "comings and goings",
+    {"join $new|wait ${0ms,2ms,4ms,40ms}|turn $n swap|turn $a swap|turn $b swap|turn $c swap|" SHORT_WAIT,
+     "settle|stop $a|forget $b $a|turn $b $turn|turn $c $turn|" SHORT_WAIT "|start $a|wait ${0ms,3ms,40ms}|"
+     "turn $a swap|turn $b swap|turn $c swap|" SHORT_WAIT,
+     "clone $a $new|turn $n swap|turn $a swap|" SHORT_WAIT, "turn $a $turn|leave $a|turn $b $turn|" SHORT_WAIT,
+     "start $a", "settle|wipe $a|turn $a swap|turn $b swap|" SHORT_WAIT}};
+
 /// These change who is a member, or what a member's disk holds.
 const std::vector<Theme> upheaval_themes{
     {"restores",
@@ -111,11 +136,18 @@ class Composer {
   /// Writes go to `keys`, if there are any, whatever their types.
   Composer(std::uint64_t seed, std::uint64_t nodes, Words keys) : random_(~seed), keys_(std::move(keys)) {
     nodes_ = nodes != 0 ? nodes : random_.one_of<std::uint64_t>({2, 3, 3, 3, 3, 4});
+    // Such a run leaves out the steps that void what turns promise.
+    is_about_turns_ = keys_.empty() && random_.chance(35);
     choose_writes();
-    favour(actions_, clients, 8);
+    favour(actions_, clients, is_about_turns_ ? 2 : 8);
     favour(actions_, pace, random_.one_of({2, 4, 6}));
     for (const Theme& theme : fault_themes) favour(actions_, theme, random_.one_of({0, 0, 1, 3}));
-    if (random_.chance(33)) return;
+    favour(actions_, races, is_about_turns_ ? 16 : 1);
+    if (is_about_turns_) {
+      favour(actions_, upsets, random_.one_of({1, 3, 6}));
+      favour(actions_, comings_and_goings, random_.one_of({0, 1, 3}));
+    }
+    if (is_about_turns_ || random_.chance(33)) return;
     if (random_.chance(15)) favour(actions_, damage, 1);
     for (const Theme& theme : upheaval_themes) favour(actions_, theme, random_.one_of({0, 1, 3}));
   }
@@ -126,6 +158,7 @@ class Composer {
   void add_steps(Script& script) {
     a_ = any_node();
     for (b_ = any_node(); b_ == a_ && nodes_ > 1;) b_ = any_node();
+    for (c_ = any_node(); (c_ == a_ || c_ == b_) && nodes_ > 2;) c_ = any_node();
     for (const std::string& line : split(from(*random_.pick(actions_)), '|'))
       script.steps.push_back({split(line, ' ')});
   }
@@ -144,6 +177,7 @@ class Composer {
     }
     copies_ = random_.one_of({1, 1, 2, 4});
     favour(writes_, expiry, random_.one_of({0, 0, 2, 5}));
+    if (is_about_turns_) return;
     for (const Theme& theme : key_themes) favour(writes_, theme, random_.one_of({0, 0, 0, 1, 3}));
   }
 
@@ -157,6 +191,8 @@ class Composer {
   std::string fill(std::string_view blank, const Theme& theme) {
     if (blank == "a") return a_;
     if (blank == "b") return b_;
+    if (blank == "c") return c_;
+    if (blank == "turn") return from(turn_kinds);
     if (blank == "n") return any_node();
     if (blank == "new") return fmt::format("n{}", nodes_ + (joined_ = std::min<std::uint64_t>(joined_ + 1, 2)));
     if (blank == "write") return from(*random_.pick(writes_));
@@ -183,10 +219,12 @@ class Composer {
   std::uint64_t joined_ = 0;
   std::uint64_t copies_ = 1;
   bool types_clash_ = false;
+  bool is_about_turns_ = false;
   Themes writes_;
   Themes actions_;
   std::string a_;
   std::string b_;
+  std::string c_;
 };
 
 Words keys_written_in(const Script& script) {

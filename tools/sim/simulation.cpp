@@ -69,11 +69,9 @@ std::optional<std::string> unrest(World& world) {
 }
 
 void converge(World& world) {
-  const Millis start = world.now();
   if (!world.run_until([&] { return world.has_settled(); }, convergence_limit)) {
     throw Violation("the nodes did not converge once every fault was repaired");
   }
-  world.figures.convergence = world.figures.slowest_convergence = world.now() - start;
 }
 
 void come_to_rest(World& world) {
@@ -98,8 +96,12 @@ Outcome simulate_without(const Script& script, std::size_t first, std::size_t co
 void finish(World& world) {
   world.note("repair (the run ends)");
   world.repair();
+  const Millis repaired = world.now();
   converge(world);
+  world.figures.convergence = world.figures.slowest_convergence = world.now() - repaired;
+  come_to_rest(world);
   for (const auto& workload : world.workloads) workload->finish(world);
+  converge(world);
   come_to_rest(world);
   for (Machine& machine : world.machines) {
     if (!machine.is_up()) continue;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tools/sim/world.hpp"
+#include "tools/sim/conditions.hpp"
 
 namespace tally::sim {
 namespace {
@@ -30,6 +30,7 @@ void check_usage(const Verb& verb, const Words& step) {
 void run_step(World& world, const Words& step) {
   if (const Verb* verb = find_verb(step[0])) {
     check_usage(*verb, step);
+    world.workload<Conditions>().foresee(world, step);
     verb->run(world, step);
     if (verb->is_fault) ++world.figures.faults[step[0]];
   } else if (world.find(step[0]) != nullptr && step.size() > 1) {

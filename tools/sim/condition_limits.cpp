@@ -51,6 +51,8 @@ void Conditions::foresee(World& world, const Words& step) {
     is_void_ = true;
   } else if (verb == "wipe") {
     is_void_ = !may_wipe(world, world.machine(step[1]));
+  } else if (verb == "join" || verb == "clone") {
+    if (world.find(step.back()) == nullptr) newcomers_.insert(step.back());
   } else if (verb == "leave") {
     outsiders_.insert(world.running(step[1]).name());
   } else if (verb == "forget" && world.running(step[1]).node().cluster().membership().is_other_member(step[2])) {

@@ -91,6 +91,7 @@ void Conditions::attempt(World& world, Machine& machine, Operation& operation) {
   // Once the guarantee is void, nothing that is sent can explain a reply that came before.
   if (!is_void(world)) ++operation.attempts;
   ++in_flight_;
+  operation.is_stray = outsiders_.contains(machine.name()) || newcomers_.contains(machine.name());
 
   const std::string connection = last_connection_ = fmt::format("turn {}", ++clock_);
   const auto watched = std::make_shared<Words>();
@@ -150,13 +151,13 @@ Observation Conditions::observe(const Operation& operation, std::size_t key) {
   return seen;
 }
 
-/// A strict read sees the plain increments that had been acknowledged anywhere when it began.
+/// A strict read sees the plain increments that had been acknowledged by any member when it began.
 void Conditions::check_count(const Operation& read) const {
   std::int64_t least = 0;
   std::int64_t most = 0;
   for (const Operation& bump : operations_) {
     if (bump.kind->reading != Kind::Bump || bump.keys != read.keys || bump.attempts == 0) continue;
-    least += bump.ended < read.began ? 1 : 0;
+    least += bump.ended < read.began && !bump.is_stray ? 1 : 0;
     most += bump.began < read.ended ? 1 : 0;
   }
   const std::int64_t count = read.reply->at(0) == "nil" ? 0 : std::stoll(read.reply->at(0));

@@ -34,6 +34,8 @@ class Conditions : public Workload {
     /// The attempts that were not refused, and may have had an effect.
     std::size_t attempts = 0;
     std::optional<Words> reply{};
+    /// Its node may not have been a member at the time, so others need not see it.
+    bool is_stray = false;
   };
 
   static const Kind& kind_named(std::string_view name);
@@ -58,6 +60,7 @@ class Conditions : public Workload {
   bool receipts_may_expire_ = false;
   /// The machines that have left or been forgotten at some time.
   std::set<std::string> outsiders_;
+  std::set<std::string> newcomers_;
 };
 
 }  // namespace tally::sim

@@ -10,7 +10,7 @@ using Type = RespValue::Type;
 constexpr std::string_view line_end = "\r\n";
 constexpr std::string_view type_marks = "+-:,#_($=!*%~>";
 constexpr std::size_t max_depth = 64;
-constexpr std::size_t max_line_bytes = std::size_t{1} << 20;
+constexpr std::size_t max_reply_line_bytes = std::size_t{1} << 20;
 constexpr std::int64_t max_length = std::int64_t{1} << 40;
 /// The "txt:" before a verbatim string.
 constexpr std::size_t format_bytes = 4;
@@ -80,7 +80,7 @@ std::optional<RespReader::Unfinished> RespReader::next_element() {
   if (type_marks.find(mark) == std::string_view::npos) throw Malformed("a reply does not follow the Redis protocol");
   const std::size_t line_bytes = input.find(line_end);
   if (line_bytes == std::string_view::npos) {
-    if (input.size() > max_line_bytes) throw Malformed("a reply holds an endless line");
+    if (input.size() > max_reply_line_bytes) throw Malformed("a reply holds an endless line");
     return std::nullopt;
   }
   const std::string_view line = input.substr(1, line_bytes - 1);

@@ -17,3 +17,5 @@ tally_test(persist tally::persist tally_memory_disk)
 tally_test(sim tally_sim)
 tally_test(commands tally::replica tally_memory_disk)
 tally_test(net tally::net)
+
+add_subdirectory(fuzz)

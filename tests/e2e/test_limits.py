@@ -178,9 +178,10 @@ def test_a_bad_frame_ends_its_link_and_nothing_else(lab):
     assert len(a.status()["members"]) == 2
 
 
-def test_silent_connections_to_the_peer_port_do_not_keep_a_peer_out(lab, node):
+def test_silent_connections_to_the_peer_port_do_not_keep_a_peer_out(lab):
+    node = lab.node("--handshake-timeout", 600)
     with contextlib.ExitStack() as stack:
         socks = [stack.enter_context(connect(node, node.peer_port)) for _ in range(200)]
         node.call("SADD", "k", "x")
-        settle(node, lab.node(join=[node]), timeout=8)
+        settle(node, lab.node(join=[node]))
         assert read_to_end(socks[0]) == b""

@@ -48,8 +48,8 @@ def test_a_large_request_may_follow_auth_in_one_packet(lab):
 
 
 def test_connections_that_do_not_prove_themselves_are_dropped(lab, pem):
-    node = lab.node("--handshake-timeout", 1, env=SECURED)
-    encrypted = tls_node(lab, pem, "--handshake-timeout", 1)
+    node = lab.node("--handshake-timeout", 2, env=SECURED)
+    encrypted = tls_node(lab, pem, "--handshake-timeout", 2)
     known = node.call("CLIENT", "ID"), encrypted.call("CLIENT", "ID")
     with connect(node) as client, connect(node, node.peer_port) as peer, connect(encrypted) as no_handshake:
         peer.sendall(SECURED_GREETING)

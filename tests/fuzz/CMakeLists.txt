@@ -1,8 +1,15 @@
-# The parsers are compiled in directly, which spares a sanitized build of the whole server.
-set(net ${PROJECT_SOURCE_DIR}/net)
-add_executable(fuzz_requests requests.cpp ${net}/request_parser.cpp ${net}/inline_request.cpp)
-add_executable(fuzz_journal journal.cpp)
-add_executable(fuzz_peer peer.cpp ${net}/peer_wire.cpp)
-target_link_libraries(fuzz_requests PRIVATE tally::crdt fmt::fmt -fsanitize=fuzzer)
-target_link_libraries(fuzz_journal PRIVATE tally::persist tally_memory_disk -fsanitize=fuzzer)
-target_link_libraries(fuzz_peer PRIVATE tally::replica tally_memory_disk -fsanitize=fuzzer)
+# Without libFuzzer each target is a test that runs its corpus.
+add_library(fuzz_replay STATIC replay.cpp)
+target_compile_options(fuzz_replay PRIVATE -O0)
+
+function(tally_fuzz name)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN} $<IF:$<BOOL:${TALLY_FUZZ}>,-fsanitize=fuzzer,fuzz_replay>)
+  if(NOT TALLY_FUZZ)
+    target_compile_options(fuzz_${name} PRIVATE -O0)
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+  endif()
+endfunction()
+tally_fuzz(requests tally::net)
+tally_fuzz(journal tally::persist tally_memory_disk)
+tally_fuzz(peer tally::net tally_memory_disk)

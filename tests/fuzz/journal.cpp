@@ -3,8 +3,6 @@
 
 #include "persist/journal.hpp"
 
-#include <fuzzer/FuzzedDataProvider.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -18,7 +16,7 @@ constexpr std::size_t segment_bytes = 128;
 
 class Trial {
  public:
-  explicit Trial(FuzzedDataProvider& script) : script_(script) {}
+  explicit Trial(std::string_view script) : script_(script) {}
 
   void run() {
     write();
@@ -35,8 +33,12 @@ class Trial {
   }
 
  private:
-  std::size_t pick(std::size_t most) { return script_.ConsumeIntegralInRange<std::size_t>(0, most); }
-  std::string bytes() { return script_.ConsumeRandomLengthString(200); }
+  /// A script that has run out picks zeros.
+  std::size_t pick(std::size_t most) { return script_.left() < 2 ? 0 : script_.fixed<std::uint16_t>() % (most + 1); }
+  std::string bytes() {
+    const std::size_t wanted = pick(200);
+    return std::string(script_.raw(std::min(wanted, script_.left())));
+  }
 
   void write() {
     Journal journal(disk_, segment_bytes, 0);
@@ -49,7 +51,7 @@ class Trial {
       journal.sync();
       starts_.push_back(journal.end());
     }
-    if (script_.ConsumeBool()) journal.confirm();
+    if (pick(1) == 1) journal.confirm();
   }
 
   void harm() {
@@ -81,7 +83,7 @@ class Trial {
     if (!is_forged_ && !found.empty() && std::ranges::search(written_, found).empty()) std::abort();
   }
 
-  FuzzedDataProvider& script_;
+  ByteReader script_;
   sim::MemoryDisk disk_;
   std::vector<std::string> written_;
   std::vector<Journal::Position> starts_{0};
@@ -94,7 +96,6 @@ class Trial {
 }  // namespace tally
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  FuzzedDataProvider script(data, size);
-  tally::Trial(script).run();
+  tally::Trial({reinterpret_cast<const char*>(data), size}).run();
   return 0;
 }

@@ -18,8 +18,60 @@ class Malformed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The encodings that consist of others.
+template <class Writer>
+struct CompoundEncodings {
+  void byte(std::uint8_t value) { self().fixed(value); }
+  void zigzag(std::int64_t number) {
+    self().varint((static_cast<std::uint64_t>(number) << 1) ^ static_cast<std::uint64_t>(number >> 63));
+  }
+  void text(std::string_view bytes) {
+    self().varint(bytes.size());
+    self().raw(bytes);
+  }
+
+ private:
+  Writer& self() { return static_cast<Writer&>(*this); }
+};
+
+/// Writes into memory that is known to have room: see most_bytes.
+class ByteWriter : public CompoundEncodings<ByteWriter> {
+ public:
+  explicit ByteWriter(char* at) : at_(at) {}
+
+  [[nodiscard]] char* at() const { return at_; }
+
+  void raw(std::string_view bytes) {
+    if (!bytes.empty()) std::memcpy(std::exchange(at_, at_ + bytes.size()), bytes.data(), bytes.size());
+  }
+  void fixed(auto number) { std::memcpy(std::exchange(at_, at_ + sizeof number), &number, sizeof number); }
+  /// LEB128.
+  void varint(std::uint64_t number) {
+    for (; number >= 0x80; number >>= 7) *at_++ = static_cast<char>(number | 0x80);
+    *at_++ = static_cast<char>(number);
+  }
+
+ private:
+  char* at_;
+};
+
+/// Takes the place of a ByteWriter, to learn how much room it could need.
+struct ByteBound : CompoundEncodings<ByteBound> {
+  void raw(std::string_view bytes) { size += bytes.size(); }
+  void fixed(auto number) { size += sizeof number; }
+  void varint(std::uint64_t /*number*/) { size += 10; }
+
+  std::size_t size = 0;
+};
+
+std::size_t most_bytes(const auto& encode) {
+  ByteBound bound;
+  encode(bound);
+  return bound.size;
+}
+
 /// A growing buffer whose appends are inlined and leave spare room uninitialised.
-class Bytes {
+class Bytes : public CompoundEncodings<Bytes> {
  public:
   Bytes() = default;
   Bytes(Bytes&& other) noexcept { *this = std::move(other); }
@@ -44,36 +96,26 @@ class Bytes {
 
   /// Room for `count` more bytes. `advance` says how many were filled.
   char* room(std::size_t count) {
-    if (capacity_ - size_ <= count) [[unlikely]] grow(count);
+    if (capacity_ - size_ <= count) [[unlikely]]
+      grow(count);
     return data_.get() + size_;
   }
   void advance(std::size_t count) { size_ += count; }
 
+  /// Appends what `encode(auto& out)` writes, with one check for room. It is called twice, and must write the same.
+  [[gnu::flatten]] void append(const auto& encode) {
+    ByteWriter out(room(most_bytes(encode)));
+    encode(out);
+    size_ = static_cast<std::size_t>(out.at() - data_.get());
+  }
   void raw(std::string_view bytes) {
-    if (bytes.empty()) return;
-    std::memcpy(room(bytes.size()), bytes.data(), bytes.size());
-    size_ += bytes.size();
+    if (!bytes.empty()) append([&](auto& out) { out.raw(bytes); });
   }
-  template <class Number>
-  void fixed(Number number) {
-    std::memcpy(room(sizeof number), &number, sizeof number);
-    size_ += sizeof number;
+  void fixed(auto number) {
+    append([&](auto& out) { out.fixed(number); });
   }
-  void byte(std::uint8_t value) { fixed(value); }
-  /// LEB128.
   void varint(std::uint64_t number) {
-    char* const start = room(10);
-    char* at = start;
-    for (; number >= 0x80; number >>= 7) *at++ = static_cast<char>(number | 0x80);
-    *at++ = static_cast<char>(number);
-    size_ += static_cast<std::size_t>(at - start);
-  }
-  void zigzag(std::int64_t number) {
-    varint((static_cast<std::uint64_t>(number) << 1) ^ static_cast<std::uint64_t>(number >> 63));
-  }
-  void text(std::string_view bytes) {
-    varint(bytes.size());
-    raw(bytes);
+    append([&](auto& out) { out.varint(number); });
   }
 
  private:
@@ -94,7 +136,8 @@ class ByteReader {
   [[nodiscard]] std::string_view rest() const { return {at_, left()}; }
 
   std::string_view raw(std::size_t count) {
-    if (count > left()) [[unlikely]] fail("the data ends early");
+    if (count > left()) [[unlikely]]
+      fail("the data ends early");
     return {std::exchange(at_, at_ + count), count};
   }
   template <class Number>

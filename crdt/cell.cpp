@@ -23,10 +23,10 @@ void cancel(Cell& cell, const Edit& edit, WriterId writer) {
   erase_slots(cell, [&](const Slot& slot) { return edit.cancels.has(slot.kind) && saw(edit, writer, slot.stamp); });
 }
 
-void apply(Cell& cell, const Edit& edit, Stamp first) {
+[[gnu::flatten]] void apply(Cell& cell, const Edit& edit, Stamp first) {
   if (!cell.empty()) cancel(cell, edit, first.writer);
   for (const Fact& fact : edit.facts) insert(cell, {{first.time++, first.writer}, fact.kind, fact.value});
-  if (cell.size() > 1) value::drop_outdated_tombstones(cell);
+  if (latest(cell, {Kind::CounterTombstone}) != nullptr) value::drop_outdated_tombstones(cell);
 }
 
 void join(Cell& mine, const VersionVector& my_vector, const Cell& theirs, const VersionVector& their_vector) {

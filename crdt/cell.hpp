@@ -112,8 +112,8 @@ inline Kinds kinds_in(const Cell& cell) {
 
 /// The latest slot of one of these kinds, or null.
 inline const Slot* latest(const Cell& cell, Kinds kinds) {
-  for (std::size_t i = cell.size(); i-- > 0;) {
-    if (kinds.has(cell[i].kind)) return &cell[i];
+  for (const Slot* slot = cell.data() + cell.size(); slot != cell.data();) {
+    if (kinds.has((--slot)->kind)) return slot;
   }
   return nullptr;
 }

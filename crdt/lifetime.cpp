@@ -31,8 +31,7 @@ Deadline Deadline::decode(std::string_view value) {
   return deadline;
 }
 
-Millis deadline(const Cell& head) {
-  if (latest(head, {Kind::Deadline}) == nullptr) return never;
+Millis longest_life(const Cell& head) {
   const auto live = origins_in(head);
   auto unnamed = live;
   std::optional<Millis> longest;

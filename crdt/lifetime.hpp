@@ -23,8 +23,12 @@ struct Deadline {
   static Deadline decode(std::string_view value);
 };
 
+Millis longest_life(const Cell& head);
+
 /// The wall-clock time after which the key is gone, or `never`.
-Millis deadline(const Cell& head);
+inline Millis deadline(const Cell& head) {
+  return latest(head, {Kind::Deadline}) == nullptr ? never : longest_life(head);
+}
 
 /// Starts the key afresh, without a deadline.
 inline void begin(Draft& draft) {

@@ -116,7 +116,7 @@ bool is_subtracted(const Cell& cell, const Slot& tombstone) {
   return counter != nullptr && applies(cutoff, *counter);
 }
 
-void drop_outdated_tombstones(Cell& cell) {
+[[gnu::noinline]] void drop_outdated_tombstones(Cell& cell) {
   for (std::size_t i = cell.size(); i-- > 0;) {
     if (cell[i].kind == Kind::CounterTombstone && is_outdated(cell, cell[i])) {
       cell.erase(cell.begin() + static_cast<std::ptrdiff_t>(i));

@@ -33,12 +33,13 @@ concept ArchiveSequence = !ArchiveText<T> && requires(T sequence) {
 template <class T>
 concept ArchiveOptional = std::is_same_v<T, std::optional<typename T::value_type>>;
 
+template <class Writer>
 class OutputArchive {
  public:
   using is_saving = boost::mpl::true_;
   using is_loading = boost::mpl::false_;
 
-  explicit OutputArchive(Bytes& out) : out_(out) {}
+  explicit OutputArchive(Writer& out) : out_(out) {}
 
   template <class T>
   OutputArchive& operator&(const T& value) {
@@ -65,7 +66,7 @@ class OutputArchive {
   OutputArchive& operator<<(const auto& value) { return *this & value; }
 
  private:
-  Bytes& out_;
+  Writer& out_;
 };
 
 /// Throws Malformed. What it allocates is bounded by a multiple of the input's size.

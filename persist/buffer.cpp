@@ -47,7 +47,8 @@ void Buffer::remember(const CachedRow& row, Name name, std::uint64_t cell_hash, 
 }
 
 void Buffer::put(CachedRow& row, Name name, std::uint64_t cell_hash, std::string_view value) {
-  CellRef ref = find(row, name, cell_hash);
+  CellRef ref = row.may_hold(cell_hash) ? find(row, name, cell_hash) : 0;
+  row.cell_bits |= three_bits(cell_hash);
   if (ref == 0) {
     ref = allocate(row, name, value);
     index_.insert(index_hash(cell_hash), ref);
@@ -65,7 +66,6 @@ void Buffer::put(CachedRow& row, Name name, std::uint64_t cell_hash, std::string
   changed.state = BufferedCell::State::Changed;
   changed.previous = std::exchange(row.last_cell, ref);
   ++changed_cells_;
-  if (is_replicated(row.space)) ++filtered_cells_;
 }
 
 }  // namespace tally

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "persist/index_log.hpp"
 #include "persist/row_cache.hpp"
 
 namespace tally {
@@ -41,31 +42,38 @@ class Buffer {
     Space space = Space::Keys;
   };
 
-  Buffer(Generation generation, std::uint64_t salt, std::size_t expected_cells)
-      : generation_(generation), salt_(salt), index_(expected_cells) {}
+  Buffer(Generation generation, std::uint64_t salt, std::size_t expected_cells, std::size_t limit)
+      : generation_(generation), salt_(salt), index_(expected_cells), index_log_(limit) {}
 
   [[nodiscard]] Generation generation() const { return generation_; }
   [[nodiscard]] std::size_t cell_count() const { return index_.size(); }
-  [[nodiscard]] std::size_t changed_cells() const { return changed_cells_; }
-  [[nodiscard]] std::size_t filtered_entries() const { return rows_.size() + filtered_cells_; }
+  /// At most this many rows and cells are to be written, and this many of them need a place in the filter.
+  [[nodiscard]] std::size_t entries() const { return filtered_entries() + index_log_.entries(); }
+  [[nodiscard]] std::size_t filtered_entries() const { return rows_.size() + changed_cells_ + index_log_.entries(); }
   /// The rows themselves belong to the cache.
   [[nodiscard]] std::size_t size_bytes() const {
-    return chunk_bytes_ + index_.size_bytes() + rows_.size() * sizeof(ChangedRow);
+    return chunk_bytes_ + index_.size_bytes() + rows_.size() * sizeof(ChangedRow) + index_log_.size_bytes();
   }
 
   [[nodiscard]] const std::vector<ChangedRow>& rows() const { return rows_; }
   void add_row(CachedRow& row, std::uint32_t earlier_change);
   void move_row(CachedRow& row) { rows_[row.change].row = &row; }
   /// Once the rows are on disk the cache may free them.
-  void forget_rows() { rows_ = std::vector<ChangedRow>(); }
+  void forget_rows() {
+    rows_ = std::vector<ChangedRow>();
+    index_log_.clear();
+  }
+
+  [[nodiscard]] IndexLog& index_log() { return index_log_; }
+  [[nodiscard]] const IndexLog& index_log() const { return index_log_; }
 
   void prefetch(std::uint64_t cell_hash) const { index_.prefetch(index_hash(cell_hash)); }
   void prefetch_cell(std::uint64_t cell_hash) const {
     if (const CellRef ref = index_.find(index_hash(cell_hash), [](CellRef) { return true; })) prefetch_cell_at(ref);
   }
   void prefetch_cell_at(CellRef ref) const {
-    __builtin_prefetch(&cell(ref));
-    __builtin_prefetch(cell(ref).bytes() + 31);
+    prefetch_line(&cell(ref));
+    prefetch_line(cell(ref).bytes() + 31);
   }
   [[nodiscard]] CellRef find(const CachedRow& row, Name name, std::uint64_t cell_hash) const {
     return index_.find(index_hash(cell_hash),
@@ -100,7 +108,7 @@ class Buffer {
   CellRef free_ = 0;
   std::size_t free_words_ = 0;
   std::size_t changed_cells_ = 0;
-  std::size_t filtered_cells_ = 0;
+  IndexLog index_log_;
 };
 
 }  // namespace tally

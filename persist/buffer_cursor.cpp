@@ -87,10 +87,10 @@ bool BufferCursor::take_row() {
     rows_ = order_.rows(bucket_);
   }
   // Each row takes three dependent loads, so each of them runs a few rows ahead of the next.
-  if (rows_.size() > 3 * prefetch_distance) __builtin_prefetch(&buffer.rows()[rows_[3 * prefetch_distance].ref]);
+  if (rows_.size() > 3 * prefetch_distance) prefetch_line(&buffer.rows()[rows_[3 * prefetch_distance].ref]);
   if (rows_.size() > 2 * prefetch_distance) {
-    __builtin_prefetch(&row_at(2 * prefetch_distance));
-    __builtin_prefetch(row_at(2 * prefetch_distance).bytes() + 40);
+    prefetch_line(&row_at(2 * prefetch_distance));
+    prefetch_line(row_at(2 * prefetch_distance).bytes() + 40);
   }
   if (rows_.size() > prefetch_distance && row_at(prefetch_distance).last_cell != 0) {
     buffer.prefetch_cell_at(row_at(prefetch_distance).last_cell);

@@ -24,7 +24,8 @@ class BufferOrder {
   [[nodiscard]] std::size_t bucket_of(Space space, std::uint64_t position) const {
     return (static_cast<std::size_t>(space) << bucket_bits_) + (position >> 1 >> (63 - bucket_bits_));
   }
-  [[nodiscard]] std::size_t bucket_count() const { return bucket_of(Space::Last, ~0ULL) + 1; }
+  [[nodiscard]] std::size_t bucket_count() const { return bucket_of(Space::Receipts, ~0ULL) + 1; }
+  [[nodiscard]] IndexOrder& index_order() { return index_order_; }
 
   /// Each result lasts until the same bucket or row is asked for again.
   std::span<const Item> rows(std::size_t bucket);
@@ -38,6 +39,7 @@ class BufferOrder {
   };
 
   const Buffer& buffer_;
+  IndexOrder index_order_{buffer_.index_log()};
   int bucket_bits_;
   std::vector<Items> buckets_;
   std::size_t rows_in_buckets_ = 0;

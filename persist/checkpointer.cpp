@@ -11,6 +11,16 @@ std::string manifest_key() { return run_prefix(0); }
 
 bool contains(const Runs& runs, const std::shared_ptr<const Run>& run) { return std::ranges::count(runs, run) != 0; }
 
+std::unique_ptr<Cursor> changes_in(BufferOrder& order) {
+  auto rows = std::make_unique<BufferCursor>(order);
+  const Buffer& buffer = order.buffer();
+  if (buffer.index_log().entries() == 0) return rows;
+  auto both = std::make_unique<MergedCursor>();
+  both->add(std::move(rows), buffer.generation());
+  both->add(std::make_unique<IndexCursor>(buffer.index_log()), buffer.generation());
+  return both;
+}
+
 }  // namespace
 
 Checkpointer::Checkpointer(Table& table, const StoreOptions& options)
@@ -106,13 +116,12 @@ void Checkpointer::write_buffer() {
   const bool drops_runs = kept.size() != runs_.size();
   if (!flush_.writer) {
     flush_.order = std::make_unique<BufferOrder>(buffer, buffer.size_bytes());
-    flush_.writer = start_run(std::make_unique<BufferCursor>(*flush_.order), buffer.generation(),
-                              buffer.filtered_entries(), request_->purge, kept.empty());
+    flush_.writer = start_run(changes_in(*flush_.order), buffer.generation(), buffer.filtered_entries(),
+                              request_->purge, kept.empty());
   }
   if (!flush_.writer->write(options_.transaction_bytes)) {
     table_.commit();
-    progress_ = static_cast<float>(flush_.writer->entries_read()) /
-                static_cast<float>(buffer.rows().size() + buffer.changed_cells());
+    progress_ = static_cast<float>(flush_.writer->entries_read()) / static_cast<float>(buffer.entries());
     return;
   }
   if (flush_.writer->run()->blocks != 0) kept.insert(kept.begin(), flush_.writer->run());

@@ -6,6 +6,7 @@
 
 #include "persist/checksum.hpp"
 #include "persist/name.hpp"
+#include "persist/prefetch.hpp"
 
 namespace tally {
 
@@ -14,6 +15,10 @@ inline std::uint64_t row_hash(Space space, std::uint64_t position) {
 }
 inline std::uint64_t cell_hash(std::uint64_t row_hash, std::uint64_t position) { return mix(row_hash, position); }
 
+inline std::uint64_t three_bits(std::uint64_t hash) {
+  return (1ULL << (hash & 63)) | (1ULL << ((hash >> 6) & 63)) | (1ULL << ((hash >> 12) & 63));
+}
+
 /// A Bloom filter that touches one cache line per question.
 class Filter {
  public:
@@ -21,7 +26,7 @@ class Filter {
 
   explicit Filter(std::size_t buckets = 1) : buckets_(buckets) {}
 
-  void prefetch(std::uint64_t hash) const { __builtin_prefetch(&buckets_[index(hash)]); }
+  void prefetch(std::uint64_t hash) const { prefetch_line(&buckets_[index(hash)]); }
   void add(std::uint64_t hash) {
     Bucket& bucket = buckets_[index(hash)];
     bucket.low |= three_bits(hash);
@@ -41,9 +46,6 @@ class Filter {
     std::uint64_t high = 0;
   };
 
-  static std::uint64_t three_bits(std::uint64_t hash) {
-    return (1ULL << (hash & 63)) | (1ULL << ((hash >> 6) & 63)) | (1ULL << ((hash >> 12) & 63));
-  }
   [[nodiscard]] std::size_t index(std::uint64_t hash) const {
     return static_cast<std::size_t>((static_cast<__uint128_t>(hash) * buckets_.size()) >> 64);
   }

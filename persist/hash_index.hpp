@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "persist/prefetch.hpp"
+
 namespace tally {
 
 /// An open-addressing index from 32 bits of hash to non-zero values. The libraries' tables cannot prefetch a lookup,
@@ -16,7 +18,7 @@ class HashIndex {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t size_bytes() const { return slots_.size() * sizeof(Slot); }
-  void prefetch(std::uint32_t hash) const { __builtin_prefetch(&slots_[home(hash)]); }
+  void prefetch(std::uint32_t hash) const { prefetch_line(&slots_[home(hash)]); }
 
   /// The value under this hash that `matches`, or zero.
   Value find(std::uint32_t hash, const auto& matches) const {

@@ -48,7 +48,7 @@ void RowCache::evict(std::size_t limit, Generation durable) {
     std::array<CachedRow*, samples_at_once> samples{};
     for (CachedRow*& row : samples) {
       row = index_.sample(hand_ += golden_step);
-      __builtin_prefetch(row);
+      prefetch_line(row);
       index_.prefetch(hand_ + golden_step * samples_at_once);
     }
     for (CachedRow* row : samples) {

@@ -13,6 +13,8 @@ struct CachedRow {
   std::uint64_t position = 0;
   /// Ties buffered cells to this row. A new serial voids them all.
   std::uint64_t serial = 0;
+  /// A one-word Bloom filter of its cells, which spares a small row the runs' filters. Full if it was read from a run.
+  std::uint64_t cell_bits = 0;
   /// When it last changed. While that generation is being written out, only `used` may change.
   Generation generation = 0;
   Generation born = 0;
@@ -29,6 +31,7 @@ struct CachedRow {
   [[nodiscard]] const char* bytes() const { return reinterpret_cast<const char*>(this + 1); }
   [[nodiscard]] RowName id() const { return {space, {{bytes(), name_size}, position}}; }
   [[nodiscard]] std::string_view head() const { return {bytes() + name_size, head_size}; }
+  [[nodiscard]] bool may_hold(std::uint64_t cell_hash) const { return (three_bits(cell_hash) & ~cell_bits) == 0; }
   [[nodiscard]] std::size_t head_room() const { return size_bytes - sizeof(CachedRow) - name_size; }
 };
 
@@ -44,12 +47,9 @@ class RowCache {
   [[nodiscard]] std::size_t size_bytes() const { return row_bytes_ + index_.size_bytes(); }
 
   void prefetch_index(std::uint64_t row_hash) const { index_.prefetch(index_hash(row_hash)); }
-  void prefetch_row(std::uint64_t row_hash) const {
-    const CachedRow* row = index_.find(index_hash(row_hash), [](const CachedRow*) { return true; });
-    if (row == nullptr) return;
-    __builtin_prefetch(row);
-    __builtin_prefetch(row->bytes() + 16);
-    __builtin_prefetch(row->bytes() + 56);
+  /// Almost always the row with this hash. It reads only the index.
+  [[nodiscard]] const CachedRow* guess(std::uint64_t row_hash) const {
+    return index_.find(index_hash(row_hash), [](const CachedRow*) { return true; });
   }
 
   CachedRow* find(const RowName& id) const {

@@ -5,8 +5,9 @@
 //   filter key := run(8) 0xff piece-number(4)
 //   value      := fixed64(checksum of the key xor checksum of the rest) bytes
 //   block      := (row cell*)+       a row that goes on from the previous block is named again, without its head
-//   row        := varint(name size * 2 + 1) fixed64(position) byte(space) varint(born) varint(0 | head size + 1) name
-//   head cell       := varint(name size * 2) fixed64(position) varint(value size) name value
+//   row        := varint(name size * 2 + 1) fixed64(position) byte(space) varint(born)
+//                 varint(0 | head size + 1) name head
+//   cell       := varint(name size * 2) fixed64(position) varint(value size) name value
 #pragma once
 
 #include <array>

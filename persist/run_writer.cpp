@@ -52,11 +52,13 @@ void RunWriter::copy_cell() {
   if (!row_is_written_) put_row("");
   make_room(cell.name.text.size() + value.size());
   if (block_.empty()) put_row(std::nullopt);
-  block_.varint(cell.name.text.size() * 2);
-  block_.fixed(cell.name.position);
-  block_.varint(value.size());
-  block_.raw(cell.name.text);
-  block_.raw(value);
+  block_.append([&](auto& out) {
+    out.varint(cell.name.text.size() * 2);
+    out.fixed(cell.name.position);
+    out.varint(value.size());
+    out.raw(cell.name.text);
+    out.raw(value);
+  });
   last_cell_position_ = cell.name.position;
   // Indexes are only ever read in ranges.
   if (replicated) add_to_filter(cell_hash(row_hash(row.id.space, row.id.name.position), cell.name.position));
@@ -69,14 +71,17 @@ void RunWriter::put_row(std::optional<std::string_view> head) {
     make_room(name.text.size() + head->size());
     add_to_filter(row_hash(row.id.space, name.position));
   }
-  block_.varint(name.text.size() * 2 + 1);
-  block_.fixed(name.position);
-  block_.byte(static_cast<std::uint8_t>(row.id.space));
-  block_.varint(row.born);
-  block_.varint(head ? head->size() + 1 : 0);
-  last_row_name_at_ = block_.size();
-  block_.raw(name.text);
-  block_.raw(head.value_or(""));
+  const std::string_view head_bytes = head.value_or("");
+  block_.append([&](auto& out) {
+    out.varint(name.text.size() * 2 + 1);
+    out.fixed(name.position);
+    out.byte(static_cast<std::uint8_t>(row.id.space));
+    out.varint(row.born);
+    out.varint(head ? head_bytes.size() + 1 : 0);
+    out.raw(name.text);
+    out.raw(head_bytes);
+  });
+  last_row_name_at_ = block_.size() - head_bytes.size() - name.text.size();
   last_space_ = row.id.space;
   last_row_position_ = name.position;
   last_row_name_size_ = name.text.size();

@@ -36,20 +36,30 @@ Store::~Store() {
   for (CachedRow* row : replaced_) cache_.release(row);
 }
 
-void Store::prefetch_index(std::uint64_t row_hash) const {
-  cache_.prefetch_index(row_hash);
-  for (const auto& run : runs_) run->filter.prefetch(row_hash);
-}
-
-void Store::prefetch_cell_index(std::uint64_t cell_hash) const {
-  active_->prefetch(cell_hash);
-  if (previous_) previous_->prefetch(cell_hash);
-  for (const auto& run : runs_) run->filter.prefetch(cell_hash);
-}
-
-void Store::prefetch_cell(std::uint64_t cell_hash) const {
-  active_->prefetch_cell(cell_hash);
-  if (previous_) previous_->prefetch_cell(cell_hash);
+void Store::expect(std::uint64_t row_hash, std::uint64_t cell_hash) {
+  const auto earlier = [&](std::size_t calls) { return expected_[(expected_count_ - calls) % lookahead]; };
+  expected_[++expected_count_ % lookahead] = {row_hash, cell_hash};
+  if (row_hash != 0) cache_.prefetch_index(row_hash);
+  if (cell_hash != 0) {
+    active_->prefetch(cell_hash);
+    if (previous_) previous_->prefetch(cell_hash);
+  }
+  if (const Lookup second = earlier(lookahead / 3); second.row_hash != 0) {
+    if (const CachedRow* row = cache_.guess(second.row_hash)) {
+      prefetch_line(row);
+      prefetch_line(row->bytes() + 8);
+      prefetch_line(row->bytes() + 48);
+    } else {
+      for (const auto& run : runs_) run->filter.prefetch(second.row_hash);
+    }
+  }
+  if (const Lookup third = earlier(2 * lookahead / 3); third.cell_hash != 0) {
+    const CachedRow* row = cache_.guess(third.row_hash);
+    if (row != nullptr && !row->may_hold(third.cell_hash)) return;
+    active_->prefetch_cell(third.cell_hash);
+    if (previous_) previous_->prefetch_cell(third.cell_hash);
+    for (const auto& run : runs_) run->filter.prefetch(third.cell_hash);
+  }
 }
 
 MergedCursor Store::cursor() {
@@ -95,7 +105,7 @@ bool Store::wants_cleaning() const {
 }
 
 void Store::start_buffer(Generation generation, std::size_t expected_cells) {
-  active_ = std::make_shared<Buffer>(generation, options_.salt, expected_cells);
+  active_ = std::make_shared<Buffer>(generation, options_.salt, expected_cells, buffer_limit());
   active_order_ = std::make_unique<BufferOrder>(*active_, buffer_limit());
   changed_row_bytes_ = 0;
 }

@@ -28,17 +28,19 @@ class Snapshot {
 /// Reads throw Damage.
 class Store {
  public:
-  /// While one handle writes a row, no other may be open on it. Handles do not outlive `trim` or `maintain`.
+  using CellVisitor = FunctionRef<bool(Name, std::string_view)>;
+
+  /// A row of a replicated space. While one handle writes a row, no other may be open on it. Handles do not outlive
+  /// `trim` or `maintain`.
   class Row {
    public:
     Row(Store& store, Space space, Name name) : store_(store), id_{space, name}, cached_(store.find(id_)) {}
 
     [[nodiscard]] const RowName& id() const { return id_; }
     [[nodiscard]] std::string_view head() const { return cached_ != nullptr ? cached_->head() : std::string_view(); }
-    /// Only in replicated spaces: indexes are read with `each`.
     std::string_view get(Name cell);
     /// Visits cells in order, from a position, until `visit` returns false. It must not write this row.
-    void each(std::uint64_t from, FunctionRef<bool(Name, std::string_view)> visit);
+    void each(std::uint64_t from, CellVisitor visit);
 
     /// The bytes passed to these may not point into what they replace.
     void set_head(std::string_view head);
@@ -58,19 +60,35 @@ class Store {
     CachedRow* cached_;
   };
 
+  /// A row of an index. Its cells are read only in ranges, so writing one looks nothing up.
+  class IndexRow {
+   public:
+    IndexRow(Store& store, Space space, Name name) : store_(store), id_{space, name} {}
+
+    /// As for Row. `visit` may not read an index either.
+    void each(std::uint64_t from, CellVisitor visit);
+    void put(Name cell, std::string_view value) { store_.active_->index_log().put(id_, cell, value); }
+
+   private:
+    Store& store_;
+    RowName id_;
+  };
+
+  /// How many calls of `expect` should lie between that for a lookup and the lookup itself.
+  static constexpr std::size_t lookahead = 16;
+
   Store(Disk& disk, const StoreOptions& options);
   ~Store();
 
   /// What was passed to the last checkpoint before the store was opened.
   [[nodiscard]] const std::string& stored_state() const { return stored_state_; }
 
-  /// A lookup takes two dependent loads. Call the first of these a few requests before the second.
-  void prefetch_index(std::uint64_t row_hash) const;
-  void prefetch_row(std::uint64_t row_hash) const { cache_.prefetch_row(row_hash); }
-  void prefetch_cell_index(std::uint64_t cell_hash) const;
-  void prefetch_cell(std::uint64_t cell_hash) const;
+  /// Announces a lookup, so that its cache misses overlap with those of others. 0 stands for no cell, or no row: a
+  /// lookup takes three dependent loads, and later calls start the second and the third.
+  void expect(std::uint64_t row_hash, std::uint64_t cell_hash);
 
-  /// Over everything, deletions included. Nothing may be written, nor another such cursor used, while it is in use.
+  /// Good for the replicated spaces, deletions included. Nothing may be written, nor another such cursor used, while it
+  /// is in use.
   [[nodiscard]] MergedCursor cursor();
   void clear();
   /// Tells of stored bytes that are no longer needed, so that a store which only shrinks is merged too.
@@ -101,6 +119,11 @@ class Store {
   [[nodiscard]] std::size_t cache_bytes() const { return cache_.size_bytes() + active_->size_bytes() + settled_bytes_; }
 
  private:
+  struct Lookup {
+    std::uint64_t row_hash = 0;
+    std::uint64_t cell_hash = 0;
+  };
+
   CachedRow* find(const RowName& id) {
     CachedRow* row = cache_.find(id);
     if (row == nullptr) return load(id);
@@ -108,6 +131,8 @@ class Store {
     return row;
   }
   CachedRow* load(const RowName& id);
+  /// Adds the runs to a cursor on the buffers, and visits one row's cells.
+  void each_cell(MergedCursor& cursor, const RowName& id, Generation born, std::uint64_t from, CellVisitor visit);
   [[nodiscard]] std::size_t buffer_limit() const;
   [[nodiscard]] float fill() const;
   void start_buffer(Generation generation, std::size_t expected_cells);
@@ -135,6 +160,8 @@ class Store {
   /// The previous buffer and the filters.
   std::size_t settled_bytes_ = 0;
   std::uint64_t garbage_bytes_ = 0;
+  std::array<Lookup, lookahead> expected_;
+  std::size_t expected_count_ = 0;
   Checkpointer checkpointer_;
   std::string stored_state_;
   std::unique_ptr<Worker> worker_;

@@ -4,13 +4,14 @@
 namespace tally {
 
 CachedRow* Store::load(const RowName& id) {
-  // An index row has no head to read, which spares every write to it a lookup.
-  if (!is_replicated(id.space)) return nullptr;
   const std::uint64_t hash = row_hash(id.space, id.name.position);
   for (const auto& run : runs_) {
     if (!run->filter.may_contain(hash)) continue;
     RunCursor cursor(*reader_, *run, RunCursor::Blocks::Borrowed);
-    if (cursor.find_row(id)) return cache_.insert(id, cursor.row().head, cursor.row().born);
+    if (!cursor.find_row(id)) continue;
+    CachedRow* row = cache_.insert(id, cursor.row().head, cursor.row().born);
+    row->cell_bits = ~std::uint64_t{0};
+    return row;
   }
   return nullptr;
 }
@@ -18,6 +19,7 @@ CachedRow* Store::load(const RowName& id) {
 std::string_view Store::Row::get(Name cell) {
   if (cached_ == nullptr) return {};
   const std::uint64_t hash = cell_hash(this->hash(), cell.position);
+  if (!cached_->may_hold(hash)) return {};
   for (const Buffer* buffer : {store_.active_.get(), store_.previous_.get()}) {
     if (buffer == nullptr) continue;
     if (const Buffer::CellRef ref = buffer->find(*cached_, cell, hash)) return buffer->cell(ref).value();
@@ -33,10 +35,10 @@ std::string_view Store::Row::get(Name cell) {
   return {};
 }
 
-void Store::Row::each(std::uint64_t from, FunctionRef<bool(Name, std::string_view)> visit) {
-  if (cached_ == nullptr && is_replicated(id_.space)) return;
+void Store::Row::each(std::uint64_t from, CellVisitor visit) {
+  if (cached_ == nullptr) return;
   MergedCursor cursor;
-  if (cached_ != nullptr && cached_->generation > store_.durable_) {
+  if (cached_->generation > store_.durable_) {
     const Buffer& active = *store_.active_;
     std::uint32_t earlier_change = cached_->change + 1;
     if (cached_->generation == active.generation()) {
@@ -47,12 +49,24 @@ void Store::Row::each(std::uint64_t from, FunctionRef<bool(Name, std::string_vie
       cursor.add(std::make_unique<BufferCursor>(*store_.previous_order_, earlier_change - 1), active.generation() - 1);
     }
   }
-  for (const auto& run : store_.runs_) {
-    if (cached_ != nullptr && run->generation < cached_->born) break;
-    if (!run->filter.may_contain(hash())) continue;
-    cursor.add(std::make_unique<RunCursor>(*store_.reader_, *run, RunCursor::Blocks::Borrowed), run->generation);
+  store_.each_cell(cursor, id_, cached_->born, from, visit);
+}
+
+void Store::IndexRow::each(std::uint64_t from, CellVisitor visit) {
+  MergedCursor cursor;
+  for (BufferOrder* order : {store_.active_order_.get(), store_.previous_order_.get()}) {
+    if (order != nullptr) order->index_order().add_to(cursor, id_, order->buffer().generation());
   }
-  if (!cursor.find_row(id_)) return;
+  store_.each_cell(cursor, id_, 0, from, visit);
+}
+
+void Store::each_cell(MergedCursor& cursor, const RowName& id, Generation born, std::uint64_t from, CellVisitor visit) {
+  for (const auto& run : runs_) {
+    if (run->generation < born) break;
+    if (!run->filter.may_contain(row_hash(id.space, id.name.position))) continue;
+    cursor.add(std::make_unique<RunCursor>(*reader_, *run, RunCursor::Blocks::Borrowed), run->generation);
+  }
+  if (!cursor.find_row(id)) return;
   for (bool found = cursor.seek_cell(from); found; found = cursor.next_cell()) {
     if (!cursor.cell().value.empty() && !visit(cursor.cell().name, cursor.cell().value)) return;
   }
@@ -62,7 +76,7 @@ void Store::Row::each(std::uint64_t from, FunctionRef<bool(Name, std::string_vie
 void Store::Row::join_buffer(std::string_view head) {
   std::uint32_t earlier_change = 0;
   if (cached_ == nullptr) {
-    cached_ = store_.cache_.insert(id_, head, is_replicated(id_.space) ? store_.active_->generation() : 0);
+    cached_ = store_.cache_.insert(id_, head, store_.active_->generation());
   } else if (cached_->generation > store_.durable_) {
     earlier_change = cached_->change + 1;
     store_.replaced_.push_back(cached_);
@@ -98,6 +112,7 @@ void Store::Row::clear_cells() {
   make_writable(head());
   store_.cache_.renew_serial(*cached_);
   cached_->last_cell = 0;
+  cached_->cell_bits = 0;
   cached_->born = cached_->generation;
 }
 

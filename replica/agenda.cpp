@@ -24,7 +24,7 @@ void Agenda::put(const std::string& queue, std::uint64_t position, const RowName
   name_.byte(static_cast<std::uint8_t>(key.space));
   name_.text(key.name.text);
   if (member != nullptr) name_.text(member->text);
-  Store::Row(store_, Space::Agenda, Name(queue)).put({name_.view(), position}, listed ? "+" : "");
+  Store::IndexRow(store_, Space::Agenda, Name(queue)).put({name_.view(), position}, listed ? "+" : "");
   if (const auto start = starts_.find(queue); listed && start != starts_.end()) {
     start->second = std::min(start->second, position);
   }
@@ -34,7 +34,7 @@ std::vector<Agenda::Item> Agenda::front(const std::string& queue, std::uint64_t 
   std::vector<Item> items;
   std::uint64_t& start = starts_[queue];
   if (start >= before) return items;
-  Store::Row(store_, Space::Agenda, Name(queue))
+  Store::IndexRow(store_, Space::Agenda, Name(queue))
       .each(std::exchange(start, end_of_queue), [&](Name name, std::string_view) {
         start = std::min(start, name.position);
         if (name.position >= before) return false;

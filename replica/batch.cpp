@@ -38,6 +38,13 @@ void validate_changes(const BatchHeader& header, std::string_view changes) {
   if (facts != (header.writer.ended ? 0 : header.span)) throw Malformed("a batch has the wrong number of facts");
 }
 
+void BatchBuilder::add(const Change& change, const Edit& edit) {
+  changes_.append([&](auto& out) { OutputArchive(out) << change << edit; });
+  span_ += edit.facts.size();
+  writes_ += change.opens ? 1 : 0;
+  clock_.witness(latest_ = clock_.now() + edit.facts.size());
+}
+
 void BatchBuilder::end() {
   latest_ = clock_.tick();
   span_ = 1;

@@ -63,12 +63,7 @@ class BatchBuilder {
     return {clock_.now() + 1, writer_};
   }
 
-  void add(const Change& change, const Edit& edit) {
-    OutputArchive(changes_) << change << edit;
-    span_ += edit.facts.size();
-    writes_ += change.opens ? 1 : 0;
-    clock_.witness(latest_ = clock_.now() + edit.facts.size());
-  }
+  void add(const Change& change, const Edit& edit);
   /// Makes the open batch, which must be empty, this writer's last.
   void end();
   [[nodiscard]] bool has_ended() const { return ended_; }

@@ -30,9 +30,7 @@ std::uint64_t digest_of(const Cell& cell, std::uint64_t place) {
   return sum;
 }
 
-bool holds_facts(const Cell& cell) {
-  return std::ranges::any_of(cell, [](const Slot& slot) { return !marker_kinds.has(slot.kind); });
-}
+bool holds_facts(Kinds kinds) { return (kinds | marker_kinds) != marker_kinds; }
 
 std::uint64_t count_of(const Cell& cell, Kinds kinds) {
   return static_cast<std::uint64_t>(
@@ -158,15 +156,13 @@ std::uint64_t KeyRow::account(const Name* member, const Cell& before, const Cell
 void KeyRow::account_member(Name name, const Cell& before, const Cell& after) {
   head_is_stored_ = false;
   summary_.digest += account(&name, before, after);
-  summary_.cells += step(holds_facts(before), holds_facts(after));
   const Kinds had = kinds_in(before);
   const Kinds has = kinds_in(after);
+  summary_.cells += step(holds_facts(had), holds_facts(has));
   const bool has_clicks = (had | has).any_of(likes::all_kinds);
   if (had != has || has_clicks) {
-    for (std::size_t type = 0; type < collection_types; ++type) {
-      summary_.sizes[type] +=
-          step(!had.empty() && is_member(static_cast<Type>(type), before), is_member(static_cast<Type>(type), after));
-    }
+    count_member(summary_, before, step(true, false));
+    count_member(summary_, after, step(false, true));
   }
   if (has.any_of(likes::all_kinds | counter_kinds)) summary_.needs_visit = true;
   for (const Slot& slot : after) {
@@ -191,7 +187,7 @@ void KeyRow::account_counter_tombstones(const Name* member, const Cell& before, 
   list_those_only_in(after, before, true);
 }
 
-KeyRow::Standing KeyRow::standing() const {
+[[gnu::flatten]] KeyRow::Standing KeyRow::standing() const {
   return {shown_type(summary_, head_) != Type::None, has_type_clash(summary_, head_), lifetime::deadline(head_),
           summary_.sizes[static_cast<std::size_t>(Type::Likes)]};
 }

@@ -23,12 +23,7 @@ class ChangeReader {
 
   /// Lasts until the next call. Null at the end.
   const Item* next() {
-    while (decoded_ - taken_ < items_.size() && !in_.done()) decode();
-    if (const std::size_t soon = taken_ + items_.size() / 2; soon < decoded_) {
-      const Item& item = at(soon);
-      item.change.scope == Change::Scope::Member ? keyspace_.prefetch_contents(item.key.position, item.member.position)
-                                                 : keyspace_.prefetch_contents(item.key.position);
-    }
+    for (; announced_ < taken_ + items_.size(); ++announced_) in_.done() ? keyspace_.expect() : decode();
     return taken_ < decoded_ ? &at(taken_++) : nullptr;
   }
 
@@ -40,15 +35,16 @@ class ChangeReader {
     in_ >> item.change >> item.edit;
     if (item.change.opens && (decoded_ == 1 || key_.text != item.change.key)) key_ = Name(item.change.key);
     item.key = key_;
-    if (item.change.scope != Change::Scope::Member) return keyspace_.prefetch(key_.position);
+    if (item.change.scope != Change::Scope::Member) return keyspace_.expect(key_.position);
     item.member = Name(item.change.member);
-    keyspace_.prefetch(key_.position, item.member.position);
+    keyspace_.expect(key_.position, item.member.position);
   }
 
   const Keyspace& keyspace_;
   InputArchive in_;
-  std::array<Item, 16> items_;
+  std::array<Item, Store::lookahead> items_;
   Name key_;
+  std::size_t announced_ = 0;
   std::size_t decoded_ = 0;
   std::size_t taken_ = 0;
 };

@@ -57,17 +57,12 @@ class Keyspace {
   /// Deletes all that this node sees, forever facts included. False, with nothing done, during a catch-up.
   bool erase_all();
 
-  /// A lookup takes two dependent loads. For best effect, call `prefetch` about 16 requests ahead, and
-  /// `prefetch_contents` about 8 ahead.
-  void prefetch(std::uint64_t key_position) const { store_.prefetch_index(row_hash(Space::Keys, key_position)); }
-  void prefetch(std::uint64_t key_position, std::uint64_t member_position) const {
-    prefetch(key_position);
-    store_.prefetch_cell_index(cell_hash(row_hash(Space::Keys, key_position), member_position));
-  }
-  void prefetch_contents(std::uint64_t key_position) const { store_.prefetch_row(row_hash(Space::Keys, key_position)); }
-  void prefetch_contents(std::uint64_t key_position, std::uint64_t member_position) const {
-    prefetch_contents(key_position);
-    store_.prefetch_cell(cell_hash(row_hash(Space::Keys, key_position), member_position));
+  /// Announces a lookup, best Store::lookahead calls ahead of it. Past the last one, call it without arguments.
+  void expect() const { store_.expect(0, 0); }
+  void expect(std::uint64_t key_position) const { store_.expect(row_hash(Space::Keys, key_position), 0); }
+  void expect(std::uint64_t key_position, std::uint64_t member_position) const {
+    const std::uint64_t row = row_hash(Space::Keys, key_position);
+    store_.expect(row, cell_hash(row, member_position));
   }
   /// Keeps the cache within its bound. Call it while no key is open.
   void trim() { store_.trim(); }

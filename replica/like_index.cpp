@@ -37,8 +37,8 @@ void update(Store& store, Name key, Name user, const Cell& before, const Cell& a
   thread_local Bytes time;
   time.clear();
   time.zigzag(is.shown.value_or(0));
-  Store::Row by_user(store, Space::LikesByUser, user);
-  Store::Row by_time(store, Space::LikesByTime, key);
+  Store::IndexRow by_user(store, Space::LikesByUser, user);
+  Store::IndexRow by_time(store, Space::LikesByTime, key);
   if (was.listed) by_user.put(was.place(key), {});
   if (is.listed) by_user.put(is.place(key), time.view());
   if (was.shown) by_time.put(was.place(user), {});

@@ -28,6 +28,19 @@ unsigned read_counts(ByteReader& in, Summary& summary) {
   return flags;
 }
 
+void append_counts(const Summary& summary, unsigned flags, Bytes& bytes) {
+  for (std::size_t type = 0; type < collection_types; ++type) flags |= summary.sizes[type] != 0 ? 1U << type : 0;
+  bytes.append([&](auto& out) {
+    out.byte(static_cast<std::uint8_t>(flags));
+    for (const std::uint64_t size : summary.sizes) {
+      if (size != 0) out.varint(size);
+    }
+    if ((flags & has_cells) == 0) return;
+    out.varint(summary.cells);
+    out.fixed(summary.digest);
+  });
+}
+
 class HorizonPurge {
  public:
   explicit HorizonPurge(std::vector<Time> horizon) : horizon_(std::move(horizon)) {}
@@ -80,7 +93,7 @@ Stamp RowCodec::read_stamp(std::uint64_t number, ByteReader& in) const {
   return {in.fixed<Time>(), history_.writers()[number].latest.writer};
 }
 
-void RowCodec::decode_cell(std::string_view bytes, Cell& cell) const {
+[[gnu::flatten]] void RowCodec::decode_cell(std::string_view bytes, Cell& cell) const {
   cell.clear();
   for (ByteReader in(bytes); !in.done();) {
     const std::uint64_t tag = in.varint();
@@ -89,7 +102,7 @@ void RowCodec::decode_cell(std::string_view bytes, Cell& cell) const {
   }
 }
 
-void RowCodec::decode_head(std::string_view bytes, Summary& summary, Cell& cell) const {
+[[gnu::flatten]] void RowCodec::decode_head(std::string_view bytes, Summary& summary, Cell& cell) const {
   if (bytes.empty()) return;
   ByteReader in(bytes);
   if ((read_counts(in, summary) & has_removals) != 0) {
@@ -103,9 +116,12 @@ void RowCodec::decode_head(std::string_view bytes, Summary& summary, Cell& cell)
 
 void RowCodec::append(const Cell& cell) {
   for (const Slot& slot : cell) {
-    out_.varint(std::uint64_t{history_.number(slot.stamp.writer)} << kind_bits | static_cast<unsigned>(slot.kind));
-    out_.fixed(slot.stamp.time);
-    out_.text(slot.value);
+    const auto tag = std::uint64_t{history_.number(slot.stamp.writer)} << kind_bits | static_cast<unsigned>(slot.kind);
+    out_.append([&](auto& out) {
+      out.varint(tag);
+      out.fixed(slot.stamp.time);
+      out.text(slot.value);
+    });
   }
 }
 
@@ -120,16 +136,10 @@ std::string_view RowCodec::encode_head(const Summary& summary, const Cell& cell)
   if (summary.cells != 0) flags |= has_cells | (summary.needs_visit ? needs_visit : 0);
   if (flags == 0 && cell.empty()) return {};
   out_.reset(kept_row_bytes);
-  out_.byte(0);
-  for (std::size_t type = 0; type < collection_types; ++type) {
-    if (summary.sizes[type] == 0) continue;
-    flags |= 1U << type;
-    out_.varint(summary.sizes[type]);
-  }
-  out_.data()[0] = static_cast<char>(flags);
-  if ((flags & has_cells) != 0) {
-    out_.varint(summary.cells);
-    out_.fixed(summary.digest);
+  if (flags == 0) {
+    out_.byte(0);
+  } else {
+    append_counts(summary, flags, out_);
   }
   if ((flags & has_removals) != 0) out_.varint(summary.removals.size());
   for (const Stamp removal : summary.removals) {

@@ -43,8 +43,8 @@ bool ScanMerge::fill_incoming() {
     entries_ >> entry_;
     if (entry_.opens) entry_row_ = {entry_.space, Name(entry_.key)};
     const Place place{entry_row_, entry_.member ? std::optional(Name(*entry_.member)) : std::nullopt};
-    place.member ? keyspace_.prefetch(place.row.name.position, place.member->position)
-                 : keyspace_.prefetch(place.row.name.position);
+    place.member ? keyspace_.expect(place.row.name.position, place.member->position)
+                 : keyspace_.expect(place.row.name.position);
     incoming_.push_back({place, entry_.whole_key, entry_.cell});
   }
   return !incoming_.empty();

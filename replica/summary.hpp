@@ -29,6 +29,8 @@ struct Summary {
   boost::container::small_vector<Stamp, 1> removals;
 };
 
+/// Adds `step` to the size of each type in which the cell counts as a member.
+void count_member(Summary& summary, const Cell& cell, std::uint64_t step);
 Type shown_type(const Summary& summary, const Cell& head);
 bool has_type_clash(const Summary& summary, const Cell& head);
 

@@ -13,7 +13,7 @@ namespace tally {
 namespace {
 
 /// Requests whose cache misses overlap.
-constexpr std::size_t lookahead = 16;
+constexpr std::size_t lookahead = Store::lookahead;
 /// Past this, a session's output is sent before more of its requests run.
 constexpr std::size_t max_output_bytes = mebibyte;
 
@@ -22,19 +22,18 @@ struct Prepared {
   KnownHashes hashes;
 };
 
-Prepared prepare(Keyspace& keyspace, Request request) {
+Prepared prepare(Request request) {
   Prepared prepared{find_command(request), {}};
   if (prepared.command == nullptr || prepared.command->keys.first != 1 || request.size() < 2) return prepared;
   auto& [count, positions] = prepared.hashes;
   positions[count++] = hash_name(request[1]);
   if (prepared.command->members.first == 2 && request.size() > 2) positions[count++] = hash_name(request[2]);
-  count == 1 ? keyspace.prefetch(positions[0]) : keyspace.prefetch(positions[0], positions[1]);
   return prepared;
 }
 
-void prefetch_contents(const Keyspace& keyspace, const KnownHashes& hashes) {
-  if (hashes.count == 1) keyspace.prefetch_contents(hashes.positions[0]);
-  if (hashes.count == 2) keyspace.prefetch_contents(hashes.positions[0], hashes.positions[1]);
+void expect_lookup(const Keyspace& keyspace, const KnownHashes& hashes) {
+  if (hashes.count == 0) return keyspace.expect();
+  hashes.count == 1 ? keyspace.expect(hashes.positions[0]) : keyspace.expect(hashes.positions[0], hashes.positions[1]);
 }
 
 /// Throws CommandError unless this client may send this request now.
@@ -143,14 +142,12 @@ std::size_t Dispatcher::execute(Session& session, std::span<const Request> reque
   session.state->active_at = context.host.steady_time();
   std::array<Prepared, lookahead> ahead;
   std::size_t prepared = 0;
-  std::size_t fetched = 0;
   std::size_t done = 0;
   for (; done < requests.size() && takes_requests(session); ++done) {
-    for (; prepared < std::min(requests.size(), done + lookahead); ++prepared) {
-      ahead[prepared % lookahead] = prepare(context.keyspace, requests[prepared]);
-    }
-    for (; fetched < std::min(prepared, done + lookahead / 2); ++fetched) {
-      prefetch_contents(context.keyspace, ahead[fetched % lookahead].hashes);
+    for (; prepared < done + lookahead; ++prepared) {
+      Prepared& next = ahead[prepared % lookahead];
+      next = prepared < requests.size() ? prepare(requests[prepared]) : Prepared();
+      expect_lookup(context.keyspace, next.hashes);
     }
     while_replying(session, [&] { dispatch(context, *turn_queue_, session, requests[done], ahead[done % lookahead]); });
     context.keyspace.trim();

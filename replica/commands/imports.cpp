@@ -66,20 +66,18 @@ void check_held_type(const KeyReader& key, Type wanted) {
 }
 
 void import_likes(Call& call) {
-  constexpr std::size_t lookahead = 8;
   if (call.size() % 3 != 1) fail_arity(call.command);
   Keyspace& keyspace = call.context.keyspace;
   const std::size_t rows = call.size() / 3;
-  std::array<std::pair<Name, Name>, 4 * lookahead> names;
+  std::array<std::pair<Name, Name>, Store::lookahead> names;
   const auto names_of = [&](std::size_t row) -> auto& { return names[row % names.size()]; };
   Outcome outcome;
   for (std::size_t row = 0, hashed = 0; row < rows; ++row) {
-    for (; hashed < std::min(rows, row + 2 * lookahead); ++hashed) {
-      const auto& [key, user] = names_of(hashed) = {call[3 * hashed + 1], call[3 * hashed + 2]};
-      keyspace.prefetch(key.position, user.position);
+    for (; hashed < row + Store::lookahead; ++hashed) {
+      if (hashed < rows) names_of(hashed) = {call[3 * hashed + 1], call[3 * hashed + 2]};
+      hashed < rows ? keyspace.expect(names_of(hashed).first.position, names_of(hashed).second.position)
+                    : keyspace.expect();
     }
-    const auto& [soon_key, soon_user] = names_of(row + lookahead);
-    keyspace.prefetch_contents(soon_key.position, soon_user.position);
     outcome.add_row(row, [&] {
       const std::optional<Millis> time = to_like_time(call[3 * row + 3]);
       KeyWriter key(keyspace, names_of(row).first, Event::Like);

@@ -30,7 +30,7 @@ class LikePage {
   }
 
   /// Takes the entries whose names `is_shown`.
-  void fill(Store::Row row, FunctionRef<bool(Name)> is_shown) {
+  void fill(Store::IndexRow row, FunctionRef<bool(Name)> is_shown) {
     row.each(after_.first, [&](Name listed, std::string_view time) {
       // One entry more than fits tells that there is a next page.
       const bool is_full = entries_.size() > room_ && listed.position != entries_.back().place.first;
@@ -120,7 +120,7 @@ void erase_user(Call& call) {
   const Name user = call.name(1);
   std::vector<std::string> keys;
   std::size_t bytes = 0;
-  Store::Row(keyspace.store(), Space::LikesByUser, user).each(0, [&](Name key, std::string_view /*time*/) {
+  Store::IndexRow(keyspace.store(), Space::LikesByUser, user).each(0, [&](Name key, std::string_view /*time*/) {
     keys.emplace_back(key.text);
     bytes += key.text.size() + user.text.size() + 2 * bytes_per_argument;
     return bytes <= max_request_bytes;

@@ -22,9 +22,10 @@ class StoreAndModel {
   StoreAndModel(Disk& disk, unsigned seed) : disk_(disk), random_(seed) { reopen(); }
 
   void step() {
-    const Space space = pick(4) == 0 ? Space::Agenda : Space::Keys;
+    const Space space = std::array{Space::Keys, Space::Keys, Space::Keys, Space::Agenda, Space::LikesByUser}[pick(5)];
     const std::string key = pick(40) == 0 ? std::string(700, 'k') : "key" + std::to_string(pick(1 + pick(30)));
-    change_row(space, key);
+    space == Space::Keys ? change_row(key)
+                         : put_cell(Store::IndexRow(*store_, space, colliding(key)), rows_[{space, key}]);
     if (pick(4) == 0) check_row(space, key);
     store_->trim();
     if (pick(10) == 0) end_turn();
@@ -50,27 +51,36 @@ class StoreAndModel {
     return std::string(pick(4) == 0 ? 0 : pick(50) == 0 ? 900 : 1 + pick(20), static_cast<char>('a' + pick(26)));
   }
 
-  void change_row(Space space, const std::string& key) {
-    Store::Row row(*store_, space, colliding(key));
-    ModelRow& model = rows_[{space, key}];
+  void change_row(const std::string& key) {
+    Store::Row row(*store_, Space::Keys, colliding(key));
+    ModelRow& model = rows_[{Space::Keys, key}];
     if (pick(60) == 0) {
       row.clear_cells();
       model.cells.clear();
-    } else if (space == Space::Keys && pick(4) == 0) {
+    } else if (pick(4) == 0) {
       row.set_head(model.head = bytes());
     } else {
-      const std::string member = std::to_string(pick(150));
-      const std::pair place(colliding(member).position, member);
-      if (space == Space::Keys) REQUIRE(row.get(colliding(member)) == model.cells[place]);
-      row.put(colliding(member), model.cells[place] = bytes());
-      if (model.cells[place].empty()) model.cells.erase(place);
+      put_cell(row, model);
     }
   }
 
+  void put_cell(auto row, ModelRow& model) {
+    const std::string member = std::to_string(pick(1 + pick(150)));
+    const std::pair place(colliding(member).position, member);
+    if constexpr (std::is_same_v<decltype(row), Store::Row>) REQUIRE(row.get(colliding(member)) == model.cells[place]);
+    row.put(colliding(member), model.cells[place] = bytes());
+    if (model.cells[place].empty()) model.cells.erase(place);
+  }
+
   void check_row(Space space, const std::string& key) {
-    Store::Row row(*store_, space, colliding(key));
     const ModelRow& model = rows_[{space, key}];
+    if (space != Space::Keys) return check_cells(Store::IndexRow(*store_, space, colliding(key)), model);
+    const Store::Row row(*store_, space, colliding(key));
     REQUIRE(row.head() == model.head);
+    check_cells(row, model);
+  }
+
+  void check_cells(auto row, const ModelRow& model) {
     const std::uint64_t from = pick(14) << 60;
     auto expected = model.cells.lower_bound({from, ""});
     row.each(from, [&](Name name, std::string_view value) {
@@ -102,7 +112,11 @@ class StoreAndModel {
   }
 
   void check_all() {
-    REQUIRE((read_all(store_->cursor()) == without_empty(rows_)));
+    const auto keys_of = [](Rows rows) {
+      std::erase_if(rows, [](const auto& row) { return row.first.first != Space::Keys; });
+      return rows;
+    };
+    REQUIRE((keys_of(read_all(store_->cursor())) == keys_of(without_empty(rows_))));
     if (snapshot_) REQUIRE((read_all(snapshot_->cursor()) == without_empty(snapshot_rows_)));
     store_->await_checkpoint();
     checkpoint();

@@ -29,6 +29,8 @@ void Collector::work() {
     if (const VersionVector* vouched = vouched_by(writer)) collect_counter_tombstones(writer, *vouched);
   }
   delete_expired();
+  replica_.keyspace().sweep_litter();
+  busy_ = busy_ || replica_.keyspace().has_litter();
 }
 
 void Collector::collect_tombstones() {

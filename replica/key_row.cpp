@@ -13,6 +13,9 @@ constexpr Kinds counter_kinds{Kind::Counter, Kind::CounterTombstone};
 constexpr Kinds tombstone_kinds = marker_kinds | Kinds{Kind::CounterTombstone};
 /// A guess at what a cell takes on disk, for deciding when to merge runs.
 constexpr std::uint64_t typical_cell_bytes = 40;
+/// A key is swept when a walk meets this many more empty cells than others, unless it is too large to rewrite at once.
+constexpr std::int64_t tolerated_litter = 64;
+constexpr std::uint64_t most_swept_cells = 4096;
 
 /// Tombstones are left out, and counters count by their net amount, so that collecting does not change a digest.
 std::uint64_t digest_of(const Cell& cell, std::uint64_t place) {
@@ -66,10 +69,32 @@ Cell KeyRow::member(Name name) {
 void KeyRow::each_cell(std::uint64_t from, FunctionRef<bool(Name, const Cell&)> visit) {
   if (summary_.cells == 0 && summary_.removals.empty()) return;
   Cell cell;
+  std::int64_t litter = 0;
   row_.each(from, [&](Name name, std::string_view bytes) {
     keyspace_.codec().decode_cell(bytes, cell);
+    litter += cell.empty() ? 1 : -1;
     return cell.empty() || visit(name, cell);
   });
+  if (litter > tolerated_litter && summary_.cells <= most_swept_cells && id().space == Space::Keys) {
+    keyspace_.note_litter(id().name.text);
+  }
+}
+
+void KeyRow::drop_empty_cells() {
+  if (row_.head().empty() || summary_.cells > most_swept_cells) return;
+  std::vector<std::pair<Name, Cell>> survivors;
+  Cell cell;
+  row_.each(0, [&](Name name, std::string_view bytes) {
+    keyspace_.codec().decode_cell(bytes, cell);
+    if (!cell.empty()) survivors.emplace_back(name, cell);
+    return true;
+  });
+  keep_only(survivors);
+}
+
+void KeyRow::keep_only(const std::vector<std::pair<Name, Cell>>& cells) {
+  row_.clear_cells();
+  for (const auto& [name, cell] : cells) row_.put(name, keyspace_.codec().encode_cell(cell));
 }
 
 void KeyRow::edit_head(const Edit& edit, Stamp first) {
@@ -111,8 +136,7 @@ void KeyRow::visit_and_cancel(const Edit& edit, WriterId writer) {
     if (!after.empty()) survivors.emplace_back(name, std::move(after));
     return true;
   });
-  row_.clear_cells();
-  for (const auto& [name, cell] : survivors) row_.put(name, keyspace_.codec().encode_cell(cell));
+  keep_only(survivors);
 }
 
 void KeyRow::replace_head(const Cell& after) {

@@ -40,6 +40,8 @@ class KeyRow {
 
   void replace_head(const Cell& after);
   void replace_member(Name name, const Cell& before, const Cell& after);
+  /// See Keyspace::sweep_litter.
+  void drop_empty_cells();
 
  private:
   /// What the keyspace counts and indexes about a key.
@@ -59,6 +61,7 @@ class KeyRow {
   void account_member(Name name, const Cell& before, const Cell& after);
   void account_counter_tombstones(const Name* member, const Cell& before, const Cell& after);
   void visit_and_cancel(const Edit& edit, WriterId writer);
+  void keep_only(const std::vector<std::pair<Name, Cell>>& cells);
   void store_head();
   void save();
 

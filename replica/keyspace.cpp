@@ -76,6 +76,12 @@ void Keyspace::each_key(std::uint64_t from, FunctionRef<bool(Name, Type)> visit)
   });
 }
 
+void Keyspace::sweep_litter() {
+  if (littered_.empty()) return;
+  const std::string key = std::move(littered_.extract(littered_.begin()).value());
+  KeyRow(*this, Space::Keys, Name(key)).drop_empty_cells();
+}
+
 void Keyspace::tell_gap() const {
   for (const auto& observer : gap_observers_) observer();
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "crdt/function_ref.hpp"
 #include "persist/store.hpp"
@@ -64,6 +65,13 @@ class Keyspace {
     const std::uint64_t row = row_hash(Space::Keys, key_position);
     store_.expect(row, cell_hash(row, member_position));
   }
+  /// Calls `visit` for each index below `count`, well after `announce` has called `expect` for it.
+  void visit_announced(std::size_t count, const auto& announce, const auto& visit) const {
+    for (std::size_t index = 0, announced = 0; index < count; ++index) {
+      for (; announced < index + Store::lookahead; ++announced) announced < count ? announce(announced) : expect();
+      visit(index);
+    }
+  }
   /// Keeps the cache within its bound. Call it while no key is open.
   void trim() { store_.trim(); }
 
@@ -87,6 +95,13 @@ class Keyspace {
   /// While a scan is being merged, cells hold facts that the vector does not cover yet.
   [[nodiscard]] bool is_merging_scan() const { return merging_scan_; }
   void set_merging_scan(bool merging) { merging_scan_ = merging; }
+
+  /// A walk over this key's members met mostly cells whose tombstones had been collected.
+  void note_litter(std::string_view key) { littered_.emplace(key); }
+  /// Rewrites one of those keys without such cells. Merges drop them too, but too late for a small set with much
+  /// turnover, such as a pool of jobs. This changes no value, so it is neither journalled nor gossiped.
+  void sweep_litter();
+  [[nodiscard]] bool has_litter() const { return !littered_.empty(); }
 
   /// Applies the validated changes of a batch.
   void apply(std::string_view changes, Stamp first);
@@ -113,6 +128,7 @@ class Keyspace {
   TombstoneLedger tombstones_;
   RowCodec codec_;
   Agenda agenda_;
+  std::set<std::string> littered_;
   Millis now_ = 0;
   bool merging_scan_ = false;
   EventObserver clients_observer_;

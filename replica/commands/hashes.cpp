@@ -84,16 +84,16 @@ void hrandfield(Call& call) {
   if (with_values && (call.size() > 4 || !is_word(call[3], "withvalues"))) fail_syntax();
   if (with_values && std::abs(count) > std::numeric_limits<std::int64_t>::max() / 2) fail("ERR value is out of range");
   TypedReader key(call, 1, Type::Hash);
-  const auto fields = random_members(call, key, count);
-  if (call.size() == 2) return fields.empty() ? call.reply.null() : call.reply.bulk(fields[0]);
-  if (!with_values) return call.reply.bulks(fields);
+  if (call.size() == 2) return reply_name(call.reply, random_member(call, key));
+  const std::vector<Name> fields = random_members(call, key, count);
+  if (!with_values) return reply_names(call.reply, fields);
   call.reply.array(fields.size() * (call.reply.resp3() ? 1 : 2));
   std::size_t bytes = 0;
-  for (const std::string_view field : fields) {
+  for (const Name field : fields) {
     const std::string_view text = field_in(call, key, field).value_or("");
     if (count < 0) check_repeated_size(bytes += text.size());
     if (call.reply.resp3()) call.reply.array(2);
-    call.reply.bulk(field);
+    call.reply.bulk(field.text);
     call.reply.bulk(text);
   }
 }

@@ -68,16 +68,14 @@ void check_held_type(const KeyReader& key, Type wanted) {
 void import_likes(Call& call) {
   if (call.size() % 3 != 1) fail_arity(call.command);
   Keyspace& keyspace = call.context.keyspace;
-  const std::size_t rows = call.size() / 3;
   std::array<std::pair<Name, Name>, Store::lookahead> names;
   const auto names_of = [&](std::size_t row) -> auto& { return names[row % names.size()]; };
   Outcome outcome;
-  for (std::size_t row = 0, hashed = 0; row < rows; ++row) {
-    for (; hashed < row + Store::lookahead; ++hashed) {
-      if (hashed < rows) names_of(hashed) = {call[3 * hashed + 1], call[3 * hashed + 2]};
-      hashed < rows ? keyspace.expect(names_of(hashed).first.position, names_of(hashed).second.position)
-                    : keyspace.expect();
-    }
+  const auto announce = [&](std::size_t row) {
+    const auto& [post, user] = names_of(row) = {call[3 * row + 1], call[3 * row + 2]};
+    keyspace.expect(post.position, user.position);
+  };
+  keyspace.visit_announced(call.size() / 3, announce, [&](std::size_t row) {
     outcome.add_row(row, [&] {
       const std::optional<Millis> time = to_like_time(call[3 * row + 3]);
       KeyWriter key(keyspace, names_of(row).first, Event::Like);
@@ -85,7 +83,7 @@ void import_likes(Call& call) {
       return key.edit(names_of(row).second, [&](Draft& draft) { return import_like(draft, time, keyspace.now()); });
     });
     keyspace.trim();
-  }
+  });
   outcome.send(call.reply);
 }
 

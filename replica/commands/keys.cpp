@@ -47,9 +47,10 @@ void matching_keys(Call& call) {
 }
 
 void randomkey(Call& call) {
-  call.reply.bulk_or_null(random_name(call.context.random, [&](std::uint64_t start, FunctionRef<bool(Name)> visit) {
+  const auto walk = [&](std::uint64_t start, FunctionRef<bool(Name)> visit) {
     call.context.keyspace.each_key(start, [&](Name name, Type /*type*/) { return visit(name); });
-  }));
+  };
+  reply_name(call.reply, random_name(call.context.random, walk));
 }
 
 void dbsize(Call& call) { call.reply.integer(call.context.keyspace.totals().keys); }

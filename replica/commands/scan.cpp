@@ -30,15 +30,16 @@ std::string_view to_type_name(std::string_view text) {
   fail(fmt::format("ERR unknown type name '{}'", excerpt(text)));
 }
 
-std::vector<std::string> all_members(KeyReader& key) {
-  std::vector<std::string> members;
-  for_all_members(key, [&](Name name, const Cell& /*cell*/) { members.emplace_back(name.text); });
+std::vector<Name> all_members(KeyReader& key) {
+  std::vector<Name> members;
+  members.reserve(key.size());
+  for_all_members(key, [&](Name name, const Cell& /*cell*/) { members.push_back(name); });
   return members;
 }
 
-std::vector<std::string> with_repeats(std::uint64_t count, const auto& draw) {
-  std::vector<std::string> drawn;
-  for (std::size_t bytes = 0; drawn.size() < count; bytes += drawn.back().size()) {
+std::vector<Name> with_repeats(std::uint64_t count, const auto& draw) {
+  std::vector<Name> drawn;
+  for (std::size_t bytes = 0; drawn.size() < count; bytes += drawn.back().text.size()) {
     check_repeated_size(bytes);
     drawn.push_back(draw());
   }
@@ -110,41 +111,63 @@ void scan_members(Call& call, Type type) {
   page.send(call.reply);
 }
 
-std::optional<std::string> random_name(std::mt19937_64& random, Walk walk) {
+std::optional<Name> random_name(std::mt19937_64& random, Walk walk) {
   const std::uint64_t start = random();
-  std::optional<std::string> chosen;
+  const std::size_t chosen = random() % sampling_window;
+  std::array<Name, sampling_window> names;
   std::size_t seen = 0;
-  const auto consider = [&](Name name) {
-    if (random() % ++seen == 0) chosen = name.text;
-    return seen < sampling_window;
+  const auto pass = [&](Name name) {
+    names[seen++] = name;
+    return seen <= chosen;
   };
-  walk(start, consider);
-  if (seen < sampling_window) walk(0, [&](Name name) { return name.position < start && consider(name); });
+  walk(start, pass);
+  if (seen <= chosen) walk(0, [&](Name name) { return name.position < start && pass(name); });
+  if (seen == 0) return std::nullopt;
+  return names[seen > chosen ? chosen : random() % seen];
+}
+
+std::optional<Name> random_member(Call& call, KeyReader& key) {
+  if (!key.exists()) return std::nullopt;
+  if (key.size() > 2 * sampling_window) {
+    return random_name(call.context.random, [&](std::uint64_t start, FunctionRef<bool(Name)> visit) {
+      key.each_member(start, [&](Name name, const Cell& /*cell*/) { return visit(name); });
+    });
+  }
+  Name chosen;
+  std::uint64_t to_pass = call.context.random() % key.size();
+  key.each_member(0, [&](Name name, const Cell& /*cell*/) {
+    chosen = name;
+    return to_pass-- != 0;
+  });
   return chosen;
 }
 
-std::vector<std::string> random_members(Call& call, KeyReader& key, std::int64_t count) {
+std::vector<Name> random_members(Call& call, KeyReader& key, std::int64_t count) {
   if (!key.exists() || count == 0) return {};
   if (count < -max_repeats) fail("ERR value is out of range, at most 1000000 members can be drawn with repeats");
   std::mt19937_64& random = call.context.random;
   const auto wanted = static_cast<std::uint64_t>(std::abs(count));
   if (wanted >= key.size() / sampling_window) {
-    std::vector<std::string> members = all_members(key);
+    std::vector<Name> members = all_members(key);
     if (count < 0) return with_repeats(wanted, [&] { return members[random() % members.size()]; });
     std::ranges::shuffle(members, random);
     members.resize(std::min(members.size(), wanted));
     return members;
   }
-  const auto walk = [&](std::uint64_t start, FunctionRef<bool(Name)> visit) {
-    key.each_member(start, [&](Name name, const Cell& /*cell*/) { return visit(name); });
-  };
-  const auto draw = [&] { return random_name(random, walk).value(); };
+  const auto draw = [&] { return random_member(call, key).value(); };
   if (count < 0) return with_repeats(wanted, draw);
-  std::set<std::string> different;
-  while (different.size() < wanted) different.insert(draw());
-  std::vector<std::string> members(different.begin(), different.end());
-  std::ranges::shuffle(members, random);
+  std::vector<Name> members;
+  for (std::set<std::string_view> different; members.size() < wanted;) {
+    if (const Name member = draw(); different.insert(member.text).second) members.push_back(member);
+  }
   return members;
+}
+
+void reply_name(Reply& reply, std::optional<Name> name) { name ? reply.bulk(name->text) : reply.null(); }
+
+void reply_names(Reply& reply, const std::vector<Name>& names) {
+  reply.array(names.size());
+  for (const Name name : names) reply.bulk(name.text);
 }
 
 void check_repeated_size(std::size_t bytes) {

@@ -42,10 +42,14 @@ void scan_members(Call& call, Type type);
 /// Visits names in order from a position, until the visitor returns false.
 using Walk = FunctionRef<void(std::uint64_t, FunctionRef<bool(Name)>)>;
 
+// What these three draw is borrowed from the store, until it is written.
 /// One of the names that `walk` visits. Empty if there is none.
-std::optional<std::string> random_name(std::mt19937_64& random, Walk walk);
+std::optional<Name> random_name(std::mt19937_64& random, Walk walk);
+std::optional<Name> random_member(Call& call, KeyReader& key);
 /// Up to `count` different members; if it is negative, that many with repeats.
-std::vector<std::string> random_members(Call& call, KeyReader& key, std::int64_t count);
+std::vector<Name> random_members(Call& call, KeyReader& key, std::int64_t count);
+void reply_name(Reply& reply, std::optional<Name> name);
+void reply_names(Reply& reply, const std::vector<Name>& names);
 /// Repeats can make a reply far larger than the data, so they have a limit.
 void check_repeated_size(std::size_t bytes);
 /// The count of SRANDMEMBER or HRANDFIELD.

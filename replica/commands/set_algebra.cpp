@@ -1,17 +1,25 @@
+// Every set lies in the same order, so most of this is merging.
+#include <boost/container/small_vector.hpp>
 #include <deque>
-#include <unordered_set>
 
 #include "crdt/add_wins_set.hpp"
 #include "replica/commands/table.hpp"
 #include "replica/commands/typed_key.hpp"
+#include "replica/keyspace.hpp"
 
 namespace tally {
 namespace {
 
-/// Returns false once it has had enough.
-using MemberSink = FunctionRef<bool(Name)>;
+/// Looking one member up costs about as much as walking past this many.
+constexpr std::uint64_t steps_per_lookup = 6;
+constexpr std::uint64_t candidates_at_once = 1024;
+
+/// In stored order, and borrowed from the sets.
+using Members = boost::container::small_vector<Name, 32>;
 using Operands = std::deque<TypedReader>;
-using SetOperation = void (*)(Operands&, MemberSink);
+using SetOperation = Members (*)(Operands&);
+
+constexpr auto precedes = [](const Name& a, const Name& b) { return compare_cells(a, b) < 0; };
 
 Operands open_operands(Call& call, std::size_t first, std::size_t end) {
   Operands sets;
@@ -19,58 +27,95 @@ Operands open_operands(Call& call, std::size_t first, std::size_t end) {
   return sets;
 }
 
-void intersect(Operands& sets, MemberSink sink) {
-  TypedReader& smallest = *std::ranges::min_element(sets, {}, &KeyReader::size);
-  smallest.each_member(0, [&](Name name, const Cell& /*cell*/) {
-    const auto holds = [&](TypedReader& set) { return &set == &smallest || has_member(set, name); };
-    return !std::ranges::all_of(sets, holds) || sink(name);
-  });
-}
-
-void unite(Operands& sets, MemberSink sink) {
-  std::unordered_set<std::string> seen;
-  for (TypedReader& set : sets) {
-    for_all_members(set, [&](Name name, const Cell& /*cell*/) {
-      if (seen.emplace(name.text).second) sink(name);
+/// Keeps the candidates that the set holds, or those that it lacks.
+void sift(Members& candidates, KeyReader& set, bool keep_held, bool by_walking) {
+  auto next = candidates.begin();
+  auto kept = candidates.begin();
+  const auto decide = [&](bool held) {
+    if (held == keep_held) *kept++ = *next;
+    ++next;
+  };
+  if (by_walking && !candidates.empty()) {
+    set.each_member(next->position, [&](Name member, const Cell& /*cell*/) {
+      while (next != candidates.end() && !precedes(member, *next)) decide(*next == member);
+      return next != candidates.end();
     });
   }
+  while (next != candidates.end()) decide(!by_walking && has_member(set, *next));
+  candidates.erase(kept, candidates.end());
 }
 
-void subtract(Operands& sets, MemberSink sink) {
-  for_all_members(sets.front(), [&](Name name, const Cell& /*cell*/) {
-    const auto holds = [&](TypedReader& set) { return has_member(set, name); };
-    if (std::none_of(sets.begin() + 1, sets.end(), holds)) sink(name);
+/// The members of `source` that all the other sets hold, or that all lack. It may stop once it has `enough`.
+Members select(Operands& sets, KeyReader& source, bool keep_held, std::uint64_t enough = UINT64_MAX) {
+  Members selected;
+  Members candidates;
+  const auto sift_candidates = [&] {
+    for (KeyReader& set : sets) {
+      if (&set != &source) sift(candidates, set, keep_held, set.size() <= source.size() * steps_per_lookup);
+    }
+    selected.insert(selected.end(), candidates.begin(), candidates.end());
+    candidates.clear();
+    return selected.size() < enough;
+  };
+  source.each_member(0, [&](Name name, const Cell& /*cell*/) {
+    candidates.push_back(name);
+    return candidates.size() < std::min(enough, candidates_at_once) || sift_candidates();
   });
+  sift_candidates();
+  return selected;
 }
 
-void combine(Call& call, SetOperation operation, std::size_t first, const auto& take) {
-  Operands sets = open_operands(call, first, call.size());
-  operation(sets, [&](Name name) {
-    take(name);
-    return true;
-  });
+KeyReader& smallest(Operands& sets) { return *std::ranges::min_element(sets, {}, &KeyReader::size); }
+
+Members intersect(Operands& sets) { return select(sets, smallest(sets), true); }
+
+Members subtract(Operands& sets) { return select(sets, sets.front(), false); }
+
+Members unite_range(Operands& sets, std::size_t first, std::size_t count) {
+  Members members;
+  if (count == 1) {
+    for_all_members(sets[first], [&](Name name, const Cell& /*cell*/) { members.push_back(name); });
+    return members;
+  }
+  const Members left = unite_range(sets, first, count / 2);
+  const Members right = unite_range(sets, first + count / 2, count - count / 2);
+  std::ranges::set_union(left, right, std::back_inserter(members), precedes);
+  return members;
 }
+
+Members unite(Operands& sets) { return unite_range(sets, 0, sets.size()); }
 
 template <SetOperation operation>
 void reply_combined(Call& call) {
-  BulkList members;
-  combine(call, operation, 1, [&](Name name) { members.add(name.text); });
+  Operands sets = open_operands(call, 1, call.size());
+  const Members members = operation(sets);
   call.reply.set(members.size());
-  call.reply.encoded(members.encoded());
+  for (const Name member : members) call.reply.bulk(member.text);
 }
 
 template <SetOperation operation, Event event>
 void store_combined(Call& call) {
-  std::vector<std::string> members;
+  Keyspace& keyspace = call.context.keyspace;
+  const Name key = call.name(1);
+  Operands sets = open_operands(call, 2, call.size());
+  Members members = operation(sets);
   std::size_t bytes = 0;
-  combine(call, operation, 2, [&](Name name) {
-    members.emplace_back(name.text);
-    bytes += name.text.size() + bytes_per_argument;
-  });
-  call.reserve(bytes);
-  KeyWriter destination(call.context.keyspace, call.name(1), members.empty() ? Event::Del : event);
+  for (const Name member : members) bytes += member.text.size();
+  call.reserve(bytes + members.size() * bytes_per_argument);
+  // The destination may be one of the sets.
+  std::string texts;
+  texts.reserve(bytes);
+  for (Name& member : members) {
+    texts += member.text;
+    member.text = std::string_view(texts).substr(texts.size() - member.text.size());
+  }
+  sets.clear();
+
+  KeyWriter destination(keyspace, key, members.empty() ? Event::Del : event);
   destination.erase();
-  for (const std::string_view member : members) destination.edit(member, add_wins_set::add);
+  keyspace.visit_announced(
+      members.size(), [&](std::size_t index) { keyspace.expect(key.position, members[index].position); },
+      [&](std::size_t index) { destination.edit(members[index], add_wins_set::add); });
   call.reply.integer(members.size());
 }
 
@@ -83,9 +128,8 @@ void sintercard(Call& call) {
     limit = to_count(call[index + 1], 0, "ERR LIMIT can't be negative");
   }
   Operands sets = open_operands(call, 2, 2 + keys);
-  std::uint64_t count = 0;
-  intersect(sets, [&](Name /*name*/) { return ++count != limit; });
-  call.reply.integer(count);
+  const std::uint64_t enough = limit == 0 ? UINT64_MAX : limit;
+  call.reply.integer(std::min<std::uint64_t>(select(sets, smallest(sets), true, enough).size(), enough));
 }
 
 }  // namespace

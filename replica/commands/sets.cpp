@@ -37,9 +37,18 @@ void srandmember(Call& call) {
   if (call.size() > 3) fail_syntax();
   const std::int64_t count = call.size() == 3 ? to_sample_size(call[2]) : 1;
   TypedReader key(call, 1, Type::Set);
-  const auto members = random_members(call, key, count);
-  if (call.size() == 3) return call.reply.bulks(members);
-  members.empty() ? call.reply.null() : call.reply.bulk(members[0]);
+  if (call.size() == 2) return reply_name(call.reply, random_member(call, key));
+  reply_names(call.reply, random_members(call, key, count));
+}
+
+void pop(Call& call, KeyWriter& key, std::span<const Name> members) {
+  std::size_t bytes = 0;
+  for (const Name member : members) bytes += member.text.size() + bytes_per_argument;
+  call.reserve(bytes);
+  for (const Name member : members) {
+    call.reply.bulk(member.text);
+    key.edit(member, add_wins_set::remove);
+  }
 }
 
 void spop(Call& call) {
@@ -47,16 +56,13 @@ void spop(Call& call) {
   const bool counted = call.size() == 3;
   const std::uint64_t count = counted ? to_count(call[2], 0, "ERR value is out of range, must be positive") : 1;
   TypedWriter key(call, 1, Type::Set, Event::SPop);
-  const auto members = random_members(call, key, static_cast<std::int64_t>(count));
-  std::size_t bytes = 0;
-  for (const std::string& member : members) bytes += member.size() + bytes_per_argument;
-  call.reserve(bytes);
-  if (counted) call.reply.set(members.size());
-  if (!counted && members.empty()) call.reply.null();
-  for (const std::string_view member : members) {
-    key.edit(member, add_wins_set::remove);
-    call.reply.bulk(member);
+  if (!counted) {
+    const std::optional<Name> member = random_member(call, key);
+    return member ? pop(call, key, {&*member, 1}) : call.reply.null();
   }
+  const std::vector<Name> members = random_members(call, key, static_cast<std::int64_t>(count));
+  call.reply.set(members.size());
+  pop(call, key, members);
 }
 
 void smove(Call& call) {

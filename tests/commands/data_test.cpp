@@ -7,6 +7,8 @@
 
 #include "replica/commands/glob.hpp"
 #include "replica/commands/scan.hpp"
+#include "replica/keyspace.hpp"
+#include "replica/replica.hpp"
 #include "tests/commands/test_node.hpp"
 
 namespace tally::test {
@@ -123,6 +125,66 @@ TEST_CASE_FIXTURE(OneClient, "random members are fair, different where they must
   }
   CHECK(draws.empty());
   CHECK(run("EXISTS set") == ":0");
+}
+
+TEST_CASE_FIXTURE(OneClient, "each member of a set of any size can be the random one") {
+  for (const int size : {1, 5, 32, 33, 70}) {
+    add_numbers("SADD set {}", size);
+    std::set<std::string> drawn;
+    for (int round = 0; round < 30 * size; ++round) drawn.insert(run.strings("SRANDMEMBER set").at(0));
+    CHECK(std::ssize(drawn) == size);
+  }
+}
+
+TEST_CASE_FIXTURE(OneClient, "set algebra is right on large sets, and on sets of very different sizes") {
+  const auto multiples = [&](const std::string& key, int step) {
+    std::string command = "SADD " + key;
+    for (int number = 0; number < 9000; number += step) command += fmt::format(" {}", number);
+    run(command);
+  };
+  multiples("twos", 2);
+  multiples("threes", 3);
+  multiples("few", 125);
+  const auto check = [&](std::string_view command, const auto& belongs) {
+    std::multiset<std::string> expected;
+    for (int number = 0; number < 9000; ++number) {
+      if (belongs(number % 2 == 0, number % 3 == 0, number % 125 == 0)) expected.insert(std::to_string(number));
+    }
+    const auto members = run.strings(command);
+    CHECK_MESSAGE(bool(std::multiset(members.begin(), members.end()) == expected), command);
+  };
+  check("SINTER twos threes", [](bool two, bool three, bool) { return two && three; });
+  check("SINTER twos few threes", [](bool two, bool three, bool few) { return two && three && few; });
+  check("SDIFF twos threes few", [](bool two, bool three, bool few) { return two && !three && !few; });
+  check("SDIFF few twos", [](bool two, bool, bool few) { return few && !two; });
+  check("SUNION few threes twos", [](bool two, bool three, bool few) { return two || three || few; });
+  CHECK(run("SINTERCARD 2 twos threes LIMIT 1100") == ":1100");
+  CHECK(run("SINTERCARD 2 twos threes LIMIT 2000") == ":1500");
+  CHECK(run("SDIFFSTORE twos twos threes") == ":3000");
+  check("SMEMBERS twos", [](bool two, bool three, bool) { return two && !three; });
+}
+
+TEST_CASE_FIXTURE(OneClient, "a small set does not keep the cells of all its former members") {
+  const auto stored_cells = [&] {
+    int count = 0;
+    Store::Row(node.replica().keyspace().store(), Space::Keys, Name("jobs")).each(0, [&](Name, std::string_view) {
+      return ++count != 0;
+    });
+    return count;
+  };
+  const auto after_a_while = [&](std::string_view command) {
+    host.advance(1000);
+    run("PING");
+    return run(command);
+  };
+  run("SADD jobs stays");
+  add_numbers("SADD jobs {}", 500);
+  add_numbers("SREM jobs {}", 500);
+  const std::string digest = run("TALLY DIGEST");
+  CHECK(stored_cells() > 500);
+  for (int round = 0; round < 2; ++round) CHECK(after_a_while("SMEMBERS jobs") == "*1 $5 stays");
+  CHECK(stored_cells() == 1);
+  CHECK(run("TALLY DIGEST") == digest);
 }
 
 TEST_CASE_FIXTURE(OneClient, "INSPECT shows facts and tombstones, whatever their bytes") {

@@ -42,6 +42,7 @@ def test_every_command_has_help_with_an_example(lab):
         (["count", "post", "--frob"], "--frob"),
         (["count", "post", "--node", "host:99999"], "port"),
         (["converge", "--timeout", "soon"], "--timeout must be a number"),
+        (["recent", "post", "--count", "0"], "--count must be 1 or more"),
         (["cluster", "--nodes", "0"], "--nodes"),
         (["partition", "n1,n2", "n2"], "'n2' is named twice"),
         (["import", "-", "--post", "1"], "both --post and --user"),
@@ -123,6 +124,17 @@ def test_members_leave_and_are_forgotten(cluster):
     assert "unsent writes stay with it" in a.cli("forget", "n3").stdout
     assert [member["name"] for member in as_json(a.cli("status", "--json"))["members"]] == ["n1"]
     a.cli("converge", "--timeout", 0)
+
+
+def test_forgetting_a_running_member_warns(lab):
+    a, _ = lab.cluster(2)
+    assert "n2 seems to be running" in a.cli("forget", "n2").stderr
+
+
+def test_inspect_shows_times_as_dates(node):
+    node.call("LIKES.IMPORT", "post", "alice", 86_400_000)
+    assert re.search(r"^alice +like +1970-01-02T00:00:00.000Z +n1 ", node.cli("inspect", "post").stdout, re.M)
+    assert node.cli("inspect", "absent").stdout == "no such key\n"
 
 
 def test_call_passes_arguments_and_replies_unchanged(node):

@@ -100,6 +100,7 @@ def test_bad_rows_are_named_and_spoil_no_others(node):
         "1,x,01/02/2024": "ambiguous",
         "1,x,01-02-03": "ambiguous",
         "1,x,20240102": "ambiguous",
+        "1,x,45244.925": "spreadsheet",
         "1,x,2023-02-30": "cannot be read",
         "1,x,2023-11-14 22:13 EST": "cannot be read",
         "1,x,1.7E+09": "cannot be read",

@@ -1,9 +1,10 @@
 """The Redis commands, one by one, on data that fits the cache."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from .load import Load, fill
+from .load import Load, fill, numbered
 from .scenario import Sample, Scenario, require
 from .servers import Server, versus
 
@@ -41,6 +42,36 @@ PERSIST {string} ; EXPIRE {string} 1000
 """
 
 
+# Name: what fills the server, over how many numbers, and the requests to time.
+LARGE_SETS = ("SADD large __rand_int__ ; SADD other 1__rand_int__ ; SADD other __rand_int__", 1000)
+LARGE_HASH = ("HSET large __rand_int__ value", 1000)
+LARGE_VALUES = ("SET large:__rand_int__ __data__", 200)
+LARGE_VALUE_BYTES = 100_000
+ON_LARGE_DATA = {
+    "get-100k": (LARGE_VALUES, "GET large:__rand_int__", 20_000),
+    "set-100k": (LARGE_VALUES, "SET large:__rand_int__ __data__", 5000),
+    "append-100k": (LARGE_VALUES, "APPEND large:__rand_int__ v", 5000),
+    "smembers-1k": (LARGE_SETS, "SMEMBERS large", 5000),
+    "srandmember-1k": (LARGE_SETS, "SRANDMEMBER large", 300_000),
+    "spop-1k": (LARGE_SETS, "SPOP large ; SADD large __rand_1st__:__rand_2nd__", 300_000),
+    "sscan-1k": (LARGE_SETS, "SSCAN large 0 COUNT 100", 30_000),
+    "sinter-1k": (LARGE_SETS, "SINTER large other", 5000),
+    "sunion-1k": (LARGE_SETS, "SUNION large other", 2000),
+    "sdiff-1k": (LARGE_SETS, "SDIFF other large", 2000),
+    "hgetall-1k": (LARGE_HASH, "HGETALL large", 5000),
+}
+
+
+def measure_large(data: tuple[str, int], load: Load, server: Server) -> Sample:
+    """The sizes are part of the question, so only the number of requests follows the scale."""
+    commands, size = data
+    for command in commands.split(" ; "):
+        value = server.run.random.randbytes(LARGE_VALUE_BYTES)
+        requests = (numbered(command, number).split() for number in range(size))
+        server.call_all([value if word == "__data__" else word for word in words] for words in requests)
+    return server.measure(lambda: replace(load, choices=round(size / server.run.scale)).send(server))
+
+
 def measure(template: str, server: Server) -> Sample:
     fills = [command for placeholder, command in DATA.items() if placeholder in template]
     for command in fills:
@@ -55,3 +86,6 @@ def scenarios() -> Iterator[Scenario]:
     for line in COMMANDS.strip().splitlines():
         for template in line.split(" | "):
             yield versus(f"command-{template.split()[0].lower()}", f"-P 16 {template}", partial(measure, template), 0.7)
+    for name, (data, command, requests) in ON_LARGE_DATA.items():
+        load = Load(command, requests, pipeline=16, clients=10, value_bytes=LARGE_VALUE_BYTES)
+        yield versus(f"command-{name}", f"-P 16 {command}", partial(measure_large, data, load), 0.7)

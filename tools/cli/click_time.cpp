@@ -19,6 +19,9 @@ constexpr Millis latest_seconds = 9'999'999'999;
 /// In 1973. Between this and the number above, neither unit gives a likely time.
 constexpr Millis earliest_millis = 100'000'000'000;
 constexpr Millis latest_millis = latest_seconds * 1000;
+/// The years 2000 to 2100, as spreadsheets count days.
+constexpr Millis first_day_number = 36'526;
+constexpr Millis last_day_number = 73'051;
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
@@ -55,6 +58,8 @@ std::optional<Millis> parse_unix_time(std::string_view text) {
   const Millis fraction = take_fraction(rest);
   if (!rest.empty()) return std::nullopt;
   if (could_be_thousands || could_be_a_date(number)) refuse_time(text, "is ambiguous");
+  if (number >= first_day_number && number <= last_day_number)
+    refuse_time(text, "looks like a spreadsheet's day number");
   if (text[0] != '-' && number <= latest_seconds) return number * 1000 + fraction;
   if (number < earliest_millis || number > latest_millis) refuse_time(text, "is out of range");
   return number;

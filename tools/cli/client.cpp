@@ -14,6 +14,10 @@ namespace {
 
 constexpr const char* default_node = "127.0.0.1:7379";
 
+struct NoSuchMember : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Anything without a colon is a member's name.
 bool is_node_address(std::string_view node) {
   if (node.find(':') == std::string_view::npos) return false;
@@ -47,6 +51,8 @@ std::string Client::address_of(const std::string& name) const {
   try {
     Connection node(directory, access());
     return find_member(members_in(status_of(node), directory), name).address;
+  } catch (const NoSuchMember& error) {
+    throw NoSuchMember(fmt::format("{} An address is HOST:PORT.", error.what()));
   } catch (const NoServer&) {
     throw NoServer(
         fmt::format("no server at {} to ask where member '{}' is. Give --node as HOST:PORT.", directory, name));
@@ -98,7 +104,7 @@ const Member& find_member(const std::vector<Member>& members, const std::string&
     if (member.name == name) return member;
     names.push_back(member.name);
   }
-  throw std::runtime_error(fmt::format("there is no member '{}'. The members are {}.", name, listed(names)));
+  throw NoSuchMember(fmt::format("there is no member '{}'. The members are {}.", name, listed(names)));
 }
 
 Json by_node(const std::vector<Answer>& answers) {

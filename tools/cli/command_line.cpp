@@ -9,6 +9,9 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <set>
+
+#include "tools/cli/settings_file.hpp"
 
 namespace tally::cli {
 namespace {
@@ -52,9 +55,40 @@ std::string read(std::string text, ByteSize& value) {
   return "a size such as 512K, 256M or 2G";
 }
 
+std::string read(const std::string& text, bool& value) {
+  const std::string word = CLI::detail::to_lower(text);
+  value = word == "true" || word == "yes" || word == "on" || word == "1";
+  return value || word == "false" || word == "no" || word == "off" || word == "0" ? "" : "true or false";
+}
+
+std::string read(const std::string& text, std::vector<std::string>& values) {
+  values.push_back(text);
+  return {};
+}
+
 template <class Value>
 std::string read(const std::string& text, std::optional<Value>& value) {
   return read(text, value.emplace());
+}
+
+void assign(auto& value, const std::string& name, const std::string& text) {
+  const std::string wanted = read(text, value);
+  if (!wanted.empty()) throw UsageError(fmt::format("{} must be {}, not '{}'", name, wanted, text));
+}
+
+/// Fills in the options that `app` was not given.
+void apply_settings(const std::string& path, const std::vector<CommandLine::Option>& options, const CLI::App& app) {
+  std::set<std::string> seen;
+  read_settings(path, [&](const std::string& key, const std::optional<std::string>& given) {
+    const auto option =
+        std::ranges::find(options, key.starts_with("--") ? key : "--" + key, &CommandLine::Option::name);
+    if (option == options.end()) throw UsageError(fmt::format("there is no option '{:.60}'", key));
+    const std::string text = given.value_or(std::holds_alternative<bool*>(option->target) ? "true" : "");
+    if (text.empty()) throw UsageError(fmt::format("{} has no value", key));
+    const bool is_repeatable = std::holds_alternative<std::vector<std::string>*>(option->target);
+    if (!seen.insert(option->name).second && !is_repeatable) throw UsageError(fmt::format("{} is set twice", key));
+    if (app.count(option->name) == 0) std::visit([&](auto* value) { assign(*value, key, text); }, option->target);
+  });
 }
 
 std::string shown(const std::string& value) { return value; }
@@ -87,8 +121,7 @@ CLI::Option* declare(CLI::App& app, const CommandLine::Option& option, std::vect
 template <class Value>
 CLI::Option* declare(CLI::App& app, const CommandLine::Option& option, Value* value) {
   const auto convert = [value, name = option.name](const CLI::results_t& texts) {
-    const std::string wanted = read(texts.front(), *value);
-    if (!wanted.empty()) throw UsageError(fmt::format("{} must be {}, not '{}'", name, wanted, texts.front()));
+    assign(*value, name, texts.front());
     return true;
   };
   const std::string preset = shown(*value);
@@ -115,7 +148,6 @@ CommandLine::Option& CommandLine::add(const std::string& usage, Target target, s
   return options_.emplace_back(Option{usage.substr(0, space), placeholder, target, std::move(help)});
 }
 
-// CLI11 would let the file beat the variables, so they become arguments here.
 std::vector<std::string> CommandLine::words_from_environment() const {
   std::vector<std::string> words;
   const auto take = [&](const std::string& name, bool repeatable) {
@@ -143,10 +175,10 @@ void CommandLine::parse() {
     CLI::Option* declared = std::visit([&](auto* target) { return declare(app, option, target); }, option.target);
     declared->required(option.is_required)->type_name(option.placeholder);
   }
+  std::string settings;
   if (has_settings_) {
-    app.set_config("--config", "", "Lines like 'port = 7379'. Each option is also a variable like TALLY_PORT")
-        ->type_name("FILE");
-    app.allow_config_extras(false);
+    const char* help = "Lines like 'port = 7379'. Each option is also a variable like TALLY_PORT";
+    declare(app, {"--config", "", &settings, help}, &settings)->type_name("FILE");
   }
 
   std::vector<std::string> words = words_from_environment();
@@ -160,6 +192,7 @@ void CommandLine::parse() {
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
+  if (!settings.empty()) apply_settings(settings, options_, app);
 }
 
 }  // namespace tally::cli

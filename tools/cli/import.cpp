@@ -67,6 +67,7 @@ int run_import(CommandLine& line) {
   }
 
   const auto [read, added, unchanged, refused] = loader.counts();
+  if (read == 0) complain("the input has no rows.");
   client.report({{"read", read}, {"new", added}, {"unchanged", unchanged}, {"refused", refused}},
                 fmt::format("{} read: {} new, {} unchanged, {} refused.", counted(read, "row"), grouped(added),
                             grouped(unchanged), grouped(refused)));

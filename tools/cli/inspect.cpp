@@ -19,17 +19,26 @@ std::string cell_text(const Json& value) {
 
 std::string summary_of(const Json& key) {
   const Json& deadline = key.at("deadline");
-  return fmt::format("type {}, size {}, {}{}", cell_text(key.at("type")), key.at("size").dump(),
+  const std::string type = cell_text(key.at("type"));
+  if (type == "none" && key.at("slots").empty()) return "no such key";
+  return fmt::format("type {}, {}{}{}", type, type == "string" ? "" : fmt::format("size {}, ", key.at("size").dump()),
                      deadline.is_number() ? "expires " + format_time(deadline) : "no deadline",
                      key.at("truncated") ? " (some facts are left out: raise --count)" : "");
+}
+
+std::string value_text(const Json& slot) {
+  const Json& kind = slot.at("kind");
+  const Json& value = slot.at("value");
+  const bool is_time = kind == "like" || kind == "unlike" || (kind == "deadline" && value != "never");
+  return is_time ? format_time(std::stoll(cell_text(value))) : cell_text(value);
 }
 
 std::vector<std::string> slot_headings() { return {"MEMBER", "KIND", "VALUE", "WRITTEN BY", "WHEN"}; }
 
 std::vector<std::string> slot_cells(const Json& slot) {
   const std::string node = cell_text(slot.at("node"));
-  return {slot.at("member").is_null() ? "(key)" : cell_text(slot.at("member")), slot.at("kind"),
-          cell_text(slot.at("value")), node.empty() ? cell_text(slot.at("writer")) : node, format_time(slot.at("at"))};
+  return {slot.at("member").is_null() ? "(key)" : cell_text(slot.at("member")), slot.at("kind"), value_text(slot),
+          node.empty() ? cell_text(slot.at("writer")) : node, format_time(slot.at("at"))};
 }
 
 void print_key(const Json& key) {

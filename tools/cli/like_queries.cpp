@@ -28,6 +28,7 @@ int show_page(CommandLine& line, const Timeline& timeline) {
   line.add("--before CURSOR", &before, "Go on where the last page ended");
   const Client client(line);
   line.parse();
+  if (count == 0) throw UsageError("--count must be 1 or more");
 
   std::vector<std::string> options{"COUNT", std::to_string(count)};
   if (before) options.insert(options.end(), {"BEFORE", *before});

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t read_bytes = 64 * kibibyte;
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-constexpr std::string_view utf16_advice = "is UTF-16. Pipe it through 'iconv -f UTF-16 -t UTF-8' into 'tally import -'";
+constexpr std::string_view utf16_advice = "is UTF-16. Convert it with 'iconv -f UTF-16 -t UTF-8'";
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> foreign_signatures{{
     {"\xff\xfe", utf16_advice},
     {"\xfe\xff", utf16_advice},

@@ -88,7 +88,7 @@ int run_program(std::vector<std::string> words) {
     print_overview(stdout);
     return 0;
   }
-  if (name == "--version") {
+  if (name == "--version" || name == "-V" || name == "version") {
     fmt::print("tally {}\n", TALLY_VERSION);
     return 0;
   }

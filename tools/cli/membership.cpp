@@ -131,8 +131,17 @@ int run_forget(CommandLine& line) {
   line.add("NAME", &name, "The dead member").required();
   const Client client(line);
   line.parse();
-  find_member(client.members(), name);
-  client.connect().call({"TALLY", "FORGET", name});
+  Connection node = client.connect();
+  const Json status = status_of(node);
+  find_member(members_in(status, node.address()), name);
+  node.call({"TALLY", "FORGET", name});
+  const auto runs = [&](const Json& member) { return member.at("name") == name && member.at("reachable"); };
+  if (std::ranges::any_of(status.at("members"), runs)) {
+    complain(fmt::format(
+        "{0} seems to be running. Until it stops, two nodes may both meet one condition. 'tally leave --node {0}' is "
+        "the way to retire a running member.",
+        name));
+  }
   client.report(
       {{"forgotten", name}},
       fmt::format("Forgot {}. Its unsent writes stay with it: if it starts again, it rejoins and they spread.", name));

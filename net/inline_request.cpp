@@ -1,9 +1,9 @@
 #include "net/inline_request.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <charconv>
+
+#include "replica/commands/arguments.hpp"
 
 namespace tally {
 namespace {
@@ -38,10 +38,6 @@ bool take_quoted(std::string_view& rest, std::string& word) {
   return false;
 }
 
-bool is_word(std::string_view word, std::string_view name) {
-  return word.size() == name.size() && strncasecmp(word.data(), name.data(), name.size()) == 0;
-}
-
 }  // namespace
 
 bool split_inline_request(std::string_view line, std::vector<std::string_view>& words,
@@ -61,7 +57,7 @@ bool is_web_request(std::span<const std::string_view> words) {
   if (words.empty()) return false;
   // A page chooses its method, and "DEL /key HTTP/1.1" would run before the Host header gave it away.
   const bool is_request_line = words.size() == 3 && words[1].starts_with('/') && words[2].starts_with("HTTP/");
-  return is_request_line || is_word(words[0], "POST") || is_word(words[0], "Host:");
+  return is_request_line || is_word(words[0], "post") || is_word(words[0], "host:");
 }
 
 }  // namespace tally

@@ -41,7 +41,6 @@ void validate_changes(const BatchHeader& header, std::string_view changes) {
 void BatchBuilder::add(const Change& change, const Edit& edit) {
   changes_.append([&](auto& out) { OutputArchive(out) << change << edit; });
   span_ += edit.facts.size();
-  writes_ += change.opens ? 1 : 0;
   clock_.witness(latest_ = clock_.now() + edit.facts.size());
 }
 

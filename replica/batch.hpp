@@ -64,6 +64,8 @@ class BatchBuilder {
   }
 
   void add(const Change& change, const Edit& edit);
+  /// For the status, where one command's changes to one key are one write.
+  void count_write() { ++writes_; }
   /// Makes the open batch, which must be empty, this writer's last.
   void end();
   [[nodiscard]] bool has_ended() const { return ended_; }

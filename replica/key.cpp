@@ -65,7 +65,7 @@ void KeyWriter::record(Change change, const Edit& edit) {
   change.key = row_.id().name.text;
   change.event = std::exchange(announced_, true) ? Event::None : event_;
   keyspace.batch().add(change, edit);
-  written_until_ = keyspace.batch().latest();
+  if (std::exchange(written_until_, keyspace.batch().latest()) == 0) keyspace.batch().count_write();
   if (change.event != Event::None && change.space == Space::Keys) keyspace.tell_event(change.key, change.event);
 }
 

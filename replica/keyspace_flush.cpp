@@ -64,6 +64,7 @@ bool Keyspace::erase_all() {
   change.opens = true;
   change.event = Event::Flush;
   batch_.add(change, edit);
+  batch_.count_write();
   edit_everything(edit, stamp);
   tell_event({}, Event::Flush);
   return true;

@@ -45,7 +45,8 @@ void ScanClient::receive(Peer& peer, const ScanAnswer& answer) {
   try {
     while (const auto chunk = transfer.ahead.extract(transfer.next)) {
       ++transfer.next;
-      if ((is_whole = transfer.spool.add(chunk.mapped()))) break;
+      is_whole = transfer.spool.add(chunk.mapped());
+      if (is_whole) break;
     }
   } catch (const DiskFull& full) {
     return give_up(full.what());

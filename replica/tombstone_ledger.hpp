@@ -28,6 +28,7 @@ class TombstoneLedger {
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
     std::vector<Group> groups;
+    groups.reserve(groups_.size());
     for (const auto& [key, group] : groups_) groups.push_back(group);
     archive& horizon_& groups;
     if constexpr (Archive::is_loading::value) {

@@ -72,7 +72,7 @@ void Caller::start(Exchange& exchange) {
 
 void Caller::relay_to(std::string_view member, const Exchange& exchange) {
   if (!exchange.route->has(Route::is_relayed) || runs_once_) {
-    throw Problem{Code::BadRequest, "this request cannot be passed to another node: send it to that node itself"};
+    throw Problem{Code::Unprocessable, "this request cannot be passed to another node: send it to that node itself"};
   }
   const std::vector<MemberStatus> members = loop_.node().status().members;
   const auto found = std::ranges::find(members, member, &MemberStatus::name);

@@ -10,12 +10,18 @@
 namespace tally::http {
 namespace {
 
+using Tags = std::vector<std::string>;
+
 /// The entity tags in a header, with their quotes, or "*". None if the header is absent.
-std::vector<std::string_view> tags_in(const HttpRequest& request, std::string_view header) {
+Tags tags_in(const HttpRequest& request, std::string_view header) {
   const auto value = request.headers.find(header);
   if (!value) return {};
-  if (value == "*") return {*value};
-  std::vector<std::string_view> tags;
+  if (value == "*") return {"*"};
+  // Shells and programs often strip the quotes of a single tag.
+  if (!value->empty() && value->find_first_of("\"*/, \t") == std::string_view::npos) {
+    return {fmt::format("\"{}\"", *value)};
+  }
+  Tags tags;
   std::string_view rest = *value;
   do {
     const std::size_t opening = rest.starts_with("W/") ? 2 : 0;
@@ -24,18 +30,18 @@ std::vector<std::string_view> tags_in(const HttpRequest& request, std::string_vi
       throw Problem{Code::BadRequest,
                     fmt::format("{} must be * or ETags in double quotes, not {}", header, quote(*value))};
     }
-    tags.push_back(rest.substr(0, closing + 1));
+    tags.emplace_back(rest.substr(0, closing + 1));
     rest.remove_prefix(std::min(rest.find_first_not_of(", \t", closing + 1), rest.size()));
   } while (!rest.empty());
   return tags;
 }
 
 /// A weak tag keeps its mark, and so never matches.
-std::vector<std::string_view> wanted_tags(const HttpRequest& request) { return tags_in(request, "if-match"); }
+Tags wanted_tags(const HttpRequest& request) { return tags_in(request, "if-match"); }
 
-std::vector<std::string_view> unwanted_tags(const HttpRequest& request) {
-  std::vector<std::string_view> tags = tags_in(request, "if-none-match");
-  for (std::string_view& tag : tags) tag.remove_prefix(tag.starts_with("W/") ? 2 : 0);
+Tags unwanted_tags(const HttpRequest& request) {
+  Tags tags = tags_in(request, "if-none-match");
+  for (std::string& tag : tags) tag.erase(0, tag.starts_with("W/") ? 2 : 0);
   return tags;
 }
 
@@ -65,9 +71,8 @@ Response document(Exchange& exchange) {
 }
 
 Commands write_document(const Exchange& exchange, std::vector<std::string> command) {
-  for (const auto tag : wanted_tags(exchange.request)) command.insert(command.end(), {"IFMATCH", std::string(tag)});
-  for (const auto tag : unwanted_tags(exchange.request))
-    command.insert(command.end(), {"IFNONEMATCH", std::string(tag)});
+  for (const auto& tag : wanted_tags(exchange.request)) command.insert(command.end(), {"IFMATCH", tag});
+  for (const auto& tag : unwanted_tags(exchange.request)) command.insert(command.end(), {"IFNONEMATCH", tag});
   Commands commands;
   commands.push_back(std::move(command));
   return commands;

@@ -56,6 +56,7 @@ void client_info(Call& call) { call.reply.verbatim(client_line(call.session, cal
 std::vector<Session*> filtered_clients(Call& call) {
   if (call.size() % 2 != 0) fail_syntax();
   std::vector<Session*> clients;
+  clients.reserve(call.context.sessions.size());
   for (const auto& [id, session] : call.context.sessions) clients.push_back(session);
   for (std::size_t index = 2; index < call.size(); index += 2) {
     const std::string_view filter = call[index];

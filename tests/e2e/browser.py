@@ -44,7 +44,7 @@ class Dashboard:
             assert self.texts(selector) == list(wanted)
 
     def toggle_link(self, ends, until):
-        self.find(f'.link[data-id="{ends}"] circle').click()
+        self.find(f'.link[data-id="{ends}"] .handle').click()
         self.find(f'.link.{until}[data-id="{ends}"]')
 
     def click(self, button, node, user):

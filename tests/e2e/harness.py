@@ -84,8 +84,9 @@ class Node(Server):
         self.http_port = self.port + HTTP_OFFSET
         self.peer_port = self.port + PEER_OFFSET
         self.url = f"http://{self.address.rpartition(':')[0]}:{self.http_port}"
-        self.dir = Path(dir or lab.path / f"{name}-{self.port}")
-        self.log_path = lab.path / f"{name}-{self.port}.log"
+        file_name = f"{name.replace('/', '_')}-{self.port}"
+        self.dir = Path(dir or lab.path / file_name)
+        self.log_path = lab.path / f"{file_name}.log"
         self.wrapper = list(wrapper)
         self.args = [*args, *(["--allow-faults", "--allow-flush"] if faults else [])]
         for other in join:

@@ -4,11 +4,11 @@ import random
 
 # A word in lower case is drawn by the method of that name, and one that ends in "+" or "*" is repeated.
 FORMS = """
-SADD key member+ | SADD key member+ | SADD key member+ member+ |
- SREM key member+ | SPOP key all_or_none | SMOVE key key member | SCARD key
+SADD key member+ | SADD key member+ | SADD key member+ member+
+SREM key member+ | SPOP key all_or_none | SMOVE key key member | SCARD key
 SISMEMBER key member | SMISMEMBER key member+ | SMEMBERS key | SSCAN key cursor scan_option* | SRANDMEMBER key
-SRANDMEMBER key small | SUNION key+ | SINTER key+ | SDIFF key+ | SINTERCARD small key+ | SINTERCARD 2 key key LIMIT small
-SUNIONSTORE key key+ | SINTERSTORE key key+ | SDIFFSTORE key key+
+SRANDMEMBER key small | SUNION key+ | SINTER key+ | SDIFF key+ | SINTERCARD small key+
+SINTERCARD 2 key key LIMIT small | SUNIONSTORE key key+ | SINTERSTORE key key+ | SDIFFSTORE key key+
 GET key | SET key value | SET key value set_option* | SET key value set_option* | SETNX key value | GETSET key value
 SETEX key seconds value | PSETEX key millis value | GETDEL key | GETEX key life* | MGET key+ | MSET key_value+
 MSETNX key_value+ | APPEND key value | STRLEN key | GETRANGE key small small | SETRANGE key small value
@@ -31,7 +31,8 @@ FIXED_DEADLINES = 4_000_000_000
 LIMIT = 2**63
 INTEGERS = [0, 1, -1, 7, 10, -25, 2**31, LIMIT - 1, LIMIT - 2, -LIMIT, -LIMIT + 1, LIMIT // 2]
 NO_INTEGERS = ["", "x", "007", "-0", "+1", " 1", "1 ", "1.0", "1e3", LIMIT, -LIMIT - 1, "1\0"]
-NUMBERS = ["0.1", "-0.1", "1.50", ".5", "5.", "1e-18", "-1e-20", "3e35", "1e40", "1e4932", "0x10", "inf", "nan", "1e9999"]
+NUMBERS = ["0.1", "-0.1", "1.50", ".5", "5.", "1e-18", "-1e-20", "3e35", "1e40", "1e4932", "0x10", "inf", "nan"]
+NUMBERS += ["1e9999"]
 KEYS = ["a", "b", "c", "h", "", "s", "e\0\n"]
 MEMBERS = ["a", "b", "c", "ab", "", "1", "2", "a\0b", "\r\n", "[a]", "é", "m" * 600]
 PATTERN_PARTS = ["*", "?", "a", "b", "[a-c]", "[^a]", "[c-a]", "[", "]", "\\", "\\[", "-", "^"]

@@ -100,7 +100,8 @@ def test_other_values_are_neither_overwritten_nor_served_as_pages(node, web):
 
 @pytest.mark.sanitized
 def test_conditions_follow_rfc_9110(web):
-    # Method, whether the document exists, If-Match, If-None-Match, status. TAG stands for its ETag.
+    # Method, whether the document exists, If-Match, If-None-Match, status. TAG stands for its ETag,
+    # and BARE for that without its quotes.
     for case in [
         ("GET", True, None, "TAG", 304),
         ("GET", True, None, '"a,b", W/TAG', 304),
@@ -114,7 +115,10 @@ def test_conditions_follow_rfc_9110(web):
         ("PUT", True, "W/TAG", None, 412),
         ("PUT", True, None, "*", 412),
         ("PUT", True, "TAG", "W/TAG", 412),
-        ("PUT", True, "unquoted", None, 400),
+        ("PUT", True, "BARE", None, 204),
+        ("PUT", True, "unquoted", None, 412),
+        ("PUT", True, None, "BARE", 412),
+        ("PUT", True, '"open', None, 400),
         ("PUT", True, "", None, 400),
         ("PUT", False, None, "*", 201),
         ("PUT", False, "*", None, 412),
@@ -128,7 +132,11 @@ def test_conditions_follow_rfc_9110(web):
             web.delete(DOCUMENT)
         before = web.get(DOCUMENT).body
         given = {"if_match": match, "if_none_match": none_match}
-        headers = {name: text.replace("TAG", tag) for name, text in given.items() if text is not None}
+        headers = {
+            name: text.replace("TAG", tag).replace("BARE", tag.strip('"'))
+            for name, text in given.items()
+            if text is not None
+        }
         answer = web.send(method, DOCUMENT, b"2", **headers)
         assert (answer.status, web.get(DOCUMENT).body != before) == (status, status in (201, 204)), case
         assert status != 304 or answer.headers["ETag"] == tag
@@ -241,7 +249,7 @@ def test_one_node_passes_requests_to_the_others_also_across_a_cut(cluster):
     assert [member["cut"] for member in web.get("/v1/status?node=n3").json["members"]] == [True, False, False]
     assert "'n9'" in web.get("/v1/status?node=n9").problem(404)
     assert "'n9'" in web.put("/v1/cuts/n9?node=n2").problem(404)
-    assert "another node" in web.put(DOCUMENT + "?node=n2", b"1").problem(400)
+    assert "another node" in web.put(DOCUMENT + "?node=n2", b"1").problem(422)
 
     b.pause()
     assert "n2 did not answer: it took too long" in web.get("/v1/status?node=n2").problem(502)

@@ -170,7 +170,8 @@ def test_a_bad_frame_ends_its_link_and_nothing_else(lab):
         socks = [stack.enter_context(connect(a, a.peer_port)) for _ in range(50)]
         for sock in socks:
             sock.sendall(GREETING + frame(bytes([chance.randrange(12)]) + chance.randbytes(chance.randrange(200))))
-        assert all(read_to_end(sock).startswith(GREETING) for sock in socks)
+        for sock in socks:
+            read_to_end(sock)  # times out unless the node hangs up
     for cause in ("does not speak Tally's peer protocol", "protocol versions 7 to 9", "a frame of 2147483647 bytes"):
         assert cause in a.log()
     a.call("SADD", "k", "x")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 
 import pytest
 import redis
@@ -301,6 +302,7 @@ def test_whole_documents_and_references(nodes, sites, apart):
         save_everywhere()
         catalogues[2].save("category:1", {"name": "Teas"})
         sites[1].hset("naive", mapping=offers[1])
+        time.sleep(0.005)  # within one millisecond either could be the later
         sites[2].hset("naive", "price", 10)
     all_show({"name": "Teas"})
     assert naive_cache != sites[1].get("category:1")

@@ -20,6 +20,14 @@ def frame(payload):
     return len(payload).to_bytes(4, "little") + payload
 
 
+def frames_in(stream):
+    """The payloads of the whole frames that follow a link's greeting."""
+    at = 0
+    while at + 4 <= len(stream) >= (end := at + 4 + int.from_bytes(stream[at : at + 4], "little")):
+        yield bytes(stream[at + 4 : end])
+        at = end
+
+
 def read_to_end(sock):
     """All that arrives before the other side closes. Raises TimeoutError if it never does."""
     received = bytearray()

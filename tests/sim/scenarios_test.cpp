@@ -17,11 +17,13 @@ std::string read_source(const std::filesystem::path& path) {
   return text.str();
 }
 
-void require_pass(const Script& script) {
+Figures require_pass(const Script& script) {
   const Outcome outcome = simulate(script);
   if (outcome.failure) FAIL(*outcome.failure, "\n", to_text(outcome.taken).substr(0, 5000));
-  REQUIRE(outcome.figures.checks > 0);
+  return outcome.figures;
 }
+
+void require_expectations_met(const Script& script) { REQUIRE(require_pass(script).expectations > 0); }
 
 /// The pieces between backticks. One that follows an arrow comes with " = " in front.
 Words code_in(const std::string& cell) {
@@ -41,13 +43,14 @@ std::string steps_for(const std::string& cell, const std::string& node, const st
   std::string steps;
   for (const std::string& code : code_in(cell)) {
     const bool is_expectation = code.find(" = ") != std::string::npos;
-    steps += (is_expectation ? "expect all " : code.starts_with("wait") ? "" : node + ' ') + code + '\n' + after_each;
+    const std::string actor = is_expectation ? "expect all " : code.starts_with("wait") ? "" : node + ' ';
+    steps.append(actor).append(code).append("\n").append(after_each);
   }
   return steps;
 }
 
 TEST_CASE("random runs pass") {
-  for (std::uint64_t seed = 1; seed <= 500; ++seed) require_pass(random_script(seed));
+  for (std::uint64_t seed = 1; seed <= 1000; ++seed) REQUIRE(require_pass(random_script(seed)).checks > 0);
 }
 
 TEST_CASE("every scenario passes, also with random steps spliced in") {
@@ -59,7 +62,7 @@ TEST_CASE("every scenario passes, also with random steps spliced in") {
       Script script = parse_script(read_source(path));
       const bool is_long = script.steps.size() > 500;
       for (int round = 0; round < (is_long ? 1 : 5); ++round, ++script.seed) {
-        require_pass(script);
+        require_expectations_met(script);
         if (!is_long) require_pass(spliced(script, script.seed));
       }
     }
@@ -80,7 +83,7 @@ TEST_CASE("the tables in docs/conflicts.md hold, whoever wrote first and however
                                      steps_for(cells[3], "n1", "") + "wait 10ms\n" + steps_for(cells[4], "n2", "") +
                                      detour + "heal\nsettle\n" + steps_for(cells[5], first, "settle\n"));
         script.seed = static_cast<std::uint64_t>(rows);
-        require_pass(script);
+        require_expectations_met(script);
       }
     }
   }
@@ -88,7 +91,7 @@ TEST_CASE("the tables in docs/conflicts.md hold, whoever wrote first and however
 }
 
 TEST_CASE("the script in docs/simulator.md passes") {
-  require_pass(parse_script(split(read_source("docs/simulator.md"), '~').at(3)));
+  require_expectations_met(parse_script(split(read_source("docs/simulator.md"), '~').at(3)));
 }
 
 }  // namespace

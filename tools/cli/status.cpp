@@ -75,7 +75,8 @@ class Survey {
     for (const Answer& answer : answers_) {
       if (!answer.error.empty()) continue;
       for (const Member& member : members_in(answer.value, answer.member.address)) {
-        if (member.name == answer.value.at("name") || !known.contains(member.name)) known[member.name] = member;
+        if (answer.value.at("name").get<std::string>() == member.name || !known.contains(member.name))
+          known[member.name] = member;
       }
     }
     if (known.empty()) {

@@ -114,6 +114,7 @@ void expect(World& world, const Words& step) {
     const Words answer = question.size() == 2 && question[0] == "status"
                              ? Words{std::to_string(status_figure(world.running(name).node().status(), question[1]))}
                              : ask(world, name, question);
+    ++world.figures.expectations;
     if (!relates(answer, *relation, {relation + 1, step.end()})) {
       throw Violation(fmt::format("{} answers {} with [{}]", name, to_text(question), to_text(answer)));
     }
@@ -149,7 +150,7 @@ void age_journal(World& world, const Words& step) {
     std::string noise;
     while (noise.size() < piece) noise += fmt::format("{:x}", world.random.next());
     ask(world, step[1], {"SET", "filler", noise});
-    if (machine.is_up()) machine.attempt([&] { machine.disk().finish_work(); });
+    if (machine.is_up()) machine.finish_checkpoints();
   }
   if (machine.is_running()) ask(world, step[1], {"DEL", "filler"});
 }

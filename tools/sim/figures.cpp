@@ -12,8 +12,8 @@ void Figures::absorb(const Status& status) {
 }
 
 Figures& Figures::operator+=(const Figures& other) {
-  for (const auto count :
-       {&Figures::runs, &Figures::steps, &Figures::writes, &Figures::checks, &Figures::messages, &Figures::bytes}) {
+  for (const auto count : {&Figures::runs, &Figures::steps, &Figures::writes, &Figures::checks, &Figures::expectations,
+                           &Figures::messages, &Figures::bytes}) {
     this->*count += other.*count;
   }
   simulated += other.simulated;
@@ -33,6 +33,7 @@ std::string Figures::summary() const {
   row("Simulated time", fmt::format("{:.1f} s", static_cast<double>(simulated) / 1000));
   row("Writes", writes);
   row("Replies judged", checks);
+  if (expectations != 0) row("Expectations met", expectations);
   row("Messages", messages);
   row("Bytes", bytes);
   row("Time to converge", fmt::format("{} ms", convergence / std::max<Millis>(static_cast<Millis>(runs), 1)));

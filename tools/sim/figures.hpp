@@ -15,6 +15,7 @@ struct Figures {
   std::uint64_t writes = 0;
   /// Replies that were compared with the model's.
   std::uint64_t checks = 0;
+  std::uint64_t expectations = 0;
   std::uint64_t messages = 0;
   std::uint64_t bytes = 0;
   Millis simulated = 0;

@@ -69,6 +69,11 @@ bool Machine::attempt(FunctionRef<void()> work) {
   return guard("a request", work);
 }
 
+void Machine::finish_checkpoints() {
+  schedule_turn(0);
+  guard("a checkpoint", [&] { disk().finish_work(); });
+}
+
 void Machine::send(const std::string& connection, Words command, OnReply on_reply) {
   clients_->send(connection, std::move(command), std::move(on_reply));
   schedule_turn(0);

@@ -54,6 +54,7 @@ class Machine : public Host {
 
   /// Runs `work` as part of the node's present turn. False if the disk failed, which takes the node down.
   bool attempt(FunctionRef<void()> work);
+  void finish_checkpoints();
   /// Queues a command for the next turn. The machine must be up.
   void send(const std::string& connection, Words command, OnReply on_reply);
   void deliver(Packet packet);

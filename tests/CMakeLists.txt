@@ -15,6 +15,7 @@ endfunction()
 tally_test(crdt tally::crdt)
 tally_test(persist tally::persist tally_memory_disk)
 tally_test(sim tally_sim)
+set_tests_properties(sim PROPERTIES LABELS slow)
 tally_test(commands tally::replica tally_memory_disk)
 tally_test(net tally::net)
 

@@ -63,7 +63,7 @@ export function drawPlots({ members }) {
     const values = members.map(({ samples }) => samples.map((sample) => sample[plot.id] ?? 0));
     const top = roundedUp(Math.max(plot.least, ...values.map(most)));
     setText(figure.querySelector("strong"), plot.format(Math.round(plot.total(values.map((series) => series.at(-1) ?? 0)))));
-    setText(figure.querySelector("div small"), plot.format(top));
+    setText(figure.querySelector(":scope > div small"), plot.format(top));
     figure.querySelector("svg").replaceChildren(...members.map((member) => line(member, plot, top, now)));
   });
   const shown = members.length <= 6 ? members : [];

@@ -56,10 +56,13 @@ std::span<const Item> BufferOrder::cells(const CachedRow& row, std::vector<Item>
   const auto known = large_rows_.find(row.serial);
   const bool is_known = known != large_rows_.end();
   scratch.clear();
+  scratch.reserve(large_row_cells);
   std::vector<Item>& items = is_known ? known->second.items : scratch;
   const std::size_t sorted = items.size();
   const Buffer::CellRef end = is_known ? std::exchange(known->second.last_cell, row.last_cell) : 0;
   for (Buffer::CellRef ref = row.last_cell; ref != end; ref = buffer_.cell(ref).previous) {
+    // Cells that one command wrote lie side by side.
+    prefetch_line(&buffer_.cell(ref), -4);
     items.push_back({buffer_.cell(ref).position, ref});
   }
   sort_rest(items, sorted, [&](Buffer::CellRef a, Buffer::CellRef b) {

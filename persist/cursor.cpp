@@ -53,7 +53,7 @@ bool MergedCursor::seek_cell(std::uint64_t position) {
 
 bool MergedCursor::next_cell() {
   for (Cursor* cursor : at_cell_) {
-    if (!cursor->next_cell()) std::erase(with_cells_, cursor);
+    if (!cursor->next_cell()) with_cells_.erase(std::ranges::find(with_cells_, cursor));
   }
   return pick_cell();
 }

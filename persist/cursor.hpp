@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <compare>
 #include <cstdint>
 #include <memory>
@@ -91,9 +92,9 @@ class MergedCursor final : public Cursor {
   bool pick_cell();
 
   std::vector<Source> sources_;
-  std::vector<Source*> at_row_;
-  std::vector<Cursor*> with_cells_;
-  std::vector<Cursor*> at_cell_;
+  boost::container::small_vector<Source*, 4> at_row_;
+  boost::container::small_vector<Cursor*, 4> with_cells_;
+  boost::container::small_vector<Cursor*, 4> at_cell_;
 };
 
 }  // namespace tally

@@ -65,6 +65,12 @@ class PosixFile final : public File {
     }
   }
 
+  void allocate(std::uint64_t offset, std::size_t count) override {
+    const int error = ::posix_fallocate(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(count));
+    if (error != 0) fail("extend", path_, error);
+    size_ = std::max(size_, offset + count);
+  }
+
   void truncate(std::uint64_t size) override {
     if (::ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("truncate", path_);
     size_ = size;

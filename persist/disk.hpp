@@ -39,6 +39,8 @@ class File {
   virtual std::string read(std::uint64_t offset, std::size_t count) = 0;
   /// Throws DiskFull only if the file would grow.
   virtual void write(std::uint64_t offset, std::string_view bytes) = 0;
+  /// Grows the file with zeros, and claims their room without writing them. Throws DiskFull.
+  virtual void allocate(std::uint64_t offset, std::size_t count) = 0;
   virtual void truncate(std::uint64_t size) = 0;
   virtual void sync() = 0;
 };

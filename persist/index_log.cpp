@@ -15,6 +15,8 @@ constexpr std::size_t index_spaces = static_cast<std::size_t>(Space::Last) + 1 -
 constexpr std::size_t log_bytes_per_bucket = 256 * 1024;
 constexpr std::size_t smallest_log_chunk = 128;
 constexpr std::size_t most_chunk_doublings = 6;
+/// Merging more at once would hold up clients.
+constexpr std::ptrdiff_t most_merged_cells = 16 * 1024;
 
 __uint128_t positions_of(const LoggedCell& cell) { return __uint128_t{cell.row_position} << 64 | cell.position; }
 
@@ -108,10 +110,10 @@ CellEntry LoggedCell::cell() const {
   return {{in.text(), position}, in.text()};
 }
 
-void IndexOrder::add_to(MergedCursor& cursor, const RowName& row, Generation generation) {
+const IndexOrder::Sorted* IndexOrder::sort(const RowName& row) {
   const std::size_t bucket = log_.bucket_of(row.space, row.name.position);
   const auto chunks = log_.chunks(bucket);
-  if (chunks.empty()) return;
+  if (chunks.empty()) return nullptr;
   buckets_.resize(log_.bucket_count());
   auto& [cells, starts, chunk, offset] = buckets_[bucket];
   const std::size_t known = cells.size();
@@ -124,11 +126,17 @@ void IndexOrder::add_to(MergedCursor& cursor, const RowName& row, Generation gen
   for (; starts.size() > 1; starts.pop_back()) {
     const auto older = cells.begin() + static_cast<std::ptrdiff_t>(starts[starts.size() - 2]);
     const auto newer = cells.begin() + static_cast<std::ptrdiff_t>(starts.back());
-    if (newer - older > 2 * (cells.end() - newer)) break;
+    if (newer - older > 2 * (cells.end() - newer) || cells.end() - older > most_merged_cells) break;
     std::inplace_merge(older, newer, cells.end(), comes_before);
   }
-  std::span<const LoggedCell> rest = cells;
-  for (auto start = starts.rbegin(); start != starts.rend(); rest = rest.first(*start++)) {
+  return &buckets_[bucket];
+}
+
+void IndexOrder::add_to(MergedCursor& cursor, const RowName& row, Generation generation) {
+  const Sorted* sorted = sort(row);
+  if (sorted == nullptr) return;
+  std::span<const LoggedCell> rest = sorted->cells;
+  for (auto start = sorted->starts.rbegin(); start != sorted->starts.rend(); rest = rest.first(*start++)) {
     cursor.add(std::make_unique<IndexCursor>(row.space, rest.subspan(*start)), generation);
   }
 }

@@ -63,10 +63,6 @@ class IndexOrder {
  public:
   explicit IndexOrder(const IndexLog& log) : log_(log) {}
 
-  /// Adds what may hold cells of this row. It lasts until the same row, or one of its bucket, is asked for again.
-  void add_to(MergedCursor& cursor, const RowName& row, Generation generation);
-
- private:
   /// Sorted stretches, the oldest and longest first, so that a read after a few writes need not move all the rest.
   struct Sorted {
     std::vector<LoggedCell> cells;
@@ -75,6 +71,12 @@ class IndexOrder {
     std::size_t offset = 0;
   };
 
+  /// Takes in what was logged for this row's bucket since last time. Null if it is empty.
+  const Sorted* sort(const RowName& row);
+  /// Adds what may hold cells of this row. It lasts until the same row, or one of its bucket, is asked for again.
+  void add_to(MergedCursor& cursor, const RowName& row, Generation generation);
+
+ private:
   const IndexLog& log_;
   std::vector<Sorted> buckets_;
 };

@@ -13,7 +13,7 @@ namespace {
 using Position = Journal::Position;
 
 constexpr std::string_view segment_prefix = "journal-";
-constexpr std::size_t kept_buffer_bytes = 4 << 20;
+constexpr std::size_t kept_buffer_bytes = 16 << 20;
 
 std::string segment_name(Position base) { return fmt::format("{}{:016x}", segment_prefix, base); }
 
@@ -96,13 +96,16 @@ void Journal::start_segment() {
   allocated_ = end_;
 }
 
-/// Writes zeros ahead of the end. That claims the room, and spares most syncs an update of the file's size.
+/// Writes zeros ahead of the end. That claims the room, and spares most syncs an update of the file's size. Large
+/// records gain more from not being written twice.
 bool Journal::extend(std::size_t bytes) {
   static const std::string zeros(std::size_t{1} << 20, '\0');
   const std::string_view step = std::string_view(zeros).substr(0, segment_bytes_ / 4);
   try {
     for (; end_ + pending_.size() + bytes > allocated_; allocated_ += step.size()) {
-      last_file().write(allocated_ - last_base(), step);
+      const std::uint64_t offset = allocated_ - last_base();
+      last_record_bytes_ < step.size() / 4 ? last_file().write(offset, step)
+                                           : last_file().allocate(offset, step.size());
     }
     return true;
   } catch (const DiskFull&) {
@@ -118,7 +121,7 @@ void Journal::write_pending() {
   end_record(pending_, end_);
   last_file().write(end_ - last_base(), pending_.view());
   last_file().sync();
-  end_ += pending_.size();
+  end_ += last_record_bytes_ = pending_.size();
   allocated_ = std::max(allocated_, end_);
   confirmed_ = !has_pending();
   pending_.reset(kept_buffer_bytes);

@@ -71,6 +71,7 @@ class Journal {
   Position end_ = 0;
   Position allocated_ = 0;
   Bytes pending_;
+  std::size_t last_record_bytes_ = 0;
   bool confirmed_ = true;
 };
 

@@ -42,7 +42,8 @@ void Store::expect(std::uint64_t row_hash, std::uint64_t cell_hash) {
   if (row_hash != 0) cache_.prefetch_index(row_hash);
   if (cell_hash != 0) {
     active_->prefetch(cell_hash);
-    if (previous_) previous_->prefetch(cell_hash);
+    // New cells of small rows are never looked for there.
+    if (previous_ && cells_are_sought_) previous_->prefetch(cell_hash);
   }
   if (const Lookup second = earlier(lookahead / 3); second.row_hash != 0) {
     if (const CachedRow* row = cache_.guess(second.row_hash)) {
@@ -53,13 +54,20 @@ void Store::expect(std::uint64_t row_hash, std::uint64_t cell_hash) {
       for (const auto& run : runs_) run->filter.prefetch(second.row_hash);
     }
   }
-  if (const Lookup third = earlier(2 * lookahead / 3); third.cell_hash != 0) {
-    const CachedRow* row = cache_.guess(third.row_hash);
-    if (row != nullptr && !row->may_hold(third.cell_hash)) return;
-    active_->prefetch_cell(third.cell_hash);
-    if (previous_) previous_->prefetch_cell(third.cell_hash);
-    for (const auto& run : runs_) run->filter.prefetch(third.cell_hash);
+  const Lookup third = earlier(2 * lookahead / 3);
+  if (third.row_hash == 0) return;
+  const CachedRow* row = cache_.guess(third.row_hash);
+  if (third.cell_hash == 0) {
+    // The command may walk the row's cells.
+    if (row == nullptr || row->last_cell == 0 || row->generation != active_->generation()) return;
+    prefetch_line(&active_->rows()[row->change]);
+    return active_->prefetch_cell_at(row->last_cell);
   }
+  if (row != nullptr) cells_are_sought_ = row->may_hold(third.cell_hash);
+  if (row != nullptr && !cells_are_sought_) return;
+  active_->prefetch_cell(third.cell_hash);
+  if (previous_ && cells_are_sought_) previous_->prefetch_cell(third.cell_hash);
+  for (const auto& run : runs_) run->filter.prefetch(third.cell_hash);
 }
 
 MergedCursor Store::cursor() {

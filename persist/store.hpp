@@ -68,6 +68,8 @@ class Store {
     /// As for Row. `visit` may not read an index either.
     void each(std::uint64_t from, CellVisitor visit);
     void put(Name cell, std::string_view value) { store_.active_->index_log().put(id_, cell, value); }
+    /// Does now what the next read would have to do for the writes so far.
+    void sort() { store_.active_order_->index_order().sort(id_); }
 
    private:
     Store& store_;
@@ -162,6 +164,7 @@ class Store {
   std::uint64_t garbage_bytes_ = 0;
   std::array<Lookup, lookahead> expected_;
   std::size_t expected_count_ = 0;
+  bool cells_are_sought_ = true;
   Checkpointer checkpointer_;
   std::string stored_state_;
   std::unique_ptr<Worker> worker_;

@@ -6,6 +6,8 @@ namespace {
 const std::string deadline_queue = "deadlines";
 /// Part of the key's hash follows the deadline, so that a million equal deadlines can still be read in slices.
 constexpr int spread_bits = 20;
+/// Otherwise the first expiry would have to sort a whole generation's deadlines.
+constexpr std::uint64_t puts_per_sort = 8192;
 constexpr std::uint64_t end_of_queue = ~std::uint64_t{0};
 
 std::uint64_t deadline_position(Millis deadline) {
@@ -24,7 +26,9 @@ void Agenda::put(const std::string& queue, std::uint64_t position, const RowName
   name_.byte(static_cast<std::uint8_t>(key.space));
   name_.text(key.name.text);
   if (member != nullptr) name_.text(member->text);
-  Store::IndexRow(store_, Space::Agenda, Name(queue)).put({name_.view(), position}, listed ? "+" : "");
+  Store::IndexRow row(store_, Space::Agenda, Name(queue));
+  row.put({name_.view(), position}, listed ? "+" : "");
+  if (++puts_ % puts_per_sort == 0) row.sort();
   if (const auto start = starts_.find(queue); listed && start != starts_.end()) {
     start->second = std::min(start->second, position);
   }

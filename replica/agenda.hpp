@@ -42,6 +42,7 @@ class Agenda {
   /// Per queue, nothing is listed below this position. It spares reading past the deletions at a queue's front.
   std::map<std::string, std::uint64_t, std::less<>> starts_;
   Bytes name_;
+  std::uint64_t puts_ = 0;
 };
 
 }  // namespace tally

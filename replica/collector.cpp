@@ -105,12 +105,19 @@ void Collector::delete_expired() {
     passed = std::min(passed, view->settled->wall_time);
   }
   if (!keyspace.agenda().may_have_expired(passed)) return;
-  const std::vector<Agenda::Item> expired = keyspace.agenda().expired(passed, config_.tuning.slice_cells);
-  for (const Agenda::Item& item : expired) {
-    if (!replica_.reserve(item.key.size() + config_.tuning.block_bytes)) return;
-    const KeyWriter opening_deletes_it(keyspace, Name(item.key), Event::None, item.space);
-  }
-  busy_ = busy_ || expired.size() == config_.tuning.slice_cells;
+  // Deleting a key costs about as much as merging four cells.
+  const std::size_t slice = config_.tuning.slice_cells / 4 + 1;
+  const std::vector<Agenda::Item> expired = keyspace.agenda().expired(passed, slice);
+  std::size_t deleted = 0;
+  keyspace.visit_announced(
+      expired.size(), [&](std::size_t index) { keyspace.expect(hash_name(expired[index].key)); },
+      [&](std::size_t index) {
+        const Agenda::Item& item = expired[index];
+        if (!replica_.reserve(item.key.size() + config_.tuning.block_bytes)) return;
+        const KeyWriter opening_deletes_it(keyspace, Name(item.key), Event::None, item.space);
+        ++deleted;
+      });
+  busy_ = busy_ || deleted == slice;
 }
 
 }  // namespace tally

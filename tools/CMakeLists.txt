@@ -23,6 +23,7 @@ if(NOT TALLY_SANITIZE)
   find_package(mimalloc REQUIRED)
   target_sources(tally PRIVATE allocator.cpp)
   target_link_libraries(tally PRIVATE mimalloc)
+  set_source_files_properties(cli/serve.cpp PROPERTIES COMPILE_DEFINITIONS TALLY_MIMALLOC)
 endif()
 
 add_subdirectory(sim)

@@ -4,6 +4,10 @@
 
 #include <new>
 
+#include "tools/allocator.hpp"
+
+void tally::use_huge_pages() { mi_option_enable(mi_option_large_os_pages); }
+
 void* operator new(std::size_t size) {
   void* memory = mi_malloc(size);
   if (memory == nullptr) throw std::bad_alloc();

@@ -7,6 +7,26 @@ namespace tally {
 
 Millis Call::now() const { return context.keyspace.now(); }
 
+Name Call::name_in_long_request(std::size_t index) const {
+  const bool lists_members = command.members.first != 0 && hashes_.count != 0;
+  const Positions list = lists_members ? command.members : command.keys;
+  const auto first = static_cast<std::size_t>(list.first);
+  const auto step = static_cast<std::size_t>(list.step);
+  if (list.last >= 0 || index < first || (index - first) % step != 0) return request[index];
+  const std::size_t nth = (index - first) / step;
+  if (nth + announced_.size() < announced_count_) return request[index];
+  for (; announced_count_ < nth + announced_.size(); ++announced_count_) {
+    const std::size_t next = first + announced_count_ * step;
+    if (next >= size()) {
+      context.keyspace.expect();
+      continue;
+    }
+    const std::uint64_t position = announced_[announced_count_ % announced_.size()] = hash_name(request[next]);
+    lists_members ? context.keyspace.expect(hashes_.positions[0], position) : context.keyspace.expect(position);
+  }
+  return {request[index], announced_[nth % announced_.size()]};
+}
+
 void Call::run() {
   CommandStatistics& statistics = context.statistics.commands[command.index];
   const bool timed = statistics.calls++ % CommandStatistics::sampling_interval == 0;

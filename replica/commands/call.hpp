@@ -3,6 +3,7 @@
 #include <array>
 
 #include "persist/name.hpp"
+#include "persist/store.hpp"
 #include "replica/commands/arguments.hpp"
 #include "replica/commands/command.hpp"
 #include "replica/commands/context.hpp"
@@ -33,7 +34,8 @@ class Call {
   [[nodiscard]] std::size_t size() const { return request.size(); }
   /// An argument as a key or a member.
   [[nodiscard]] Name name(std::size_t index) const {
-    return index <= hashes_.count ? Name(request[index], hashes_.positions[index - 1]) : Name(request[index]);
+    if (index <= hashes_.count) return {request[index], hashes_.positions[index - 1]};
+    return size() < long_request ? Name(request[index]) : name_in_long_request(index);
   }
   /// The wall clock that deadlines go by.
   [[nodiscard]] Millis now() const;
@@ -56,7 +58,14 @@ class Call {
   Scope scope = Scope::Default;
 
  private:
+  static constexpr std::size_t long_request = 6;
+
+  /// Also announces the lookups of the members, or else the keys, that follow.
+  [[nodiscard]] Name name_in_long_request(std::size_t index) const;
+
   KnownHashes hashes_;
+  mutable std::array<std::uint64_t, Store::lookahead> announced_;
+  mutable std::size_t announced_count_ = 0;
 };
 
 /// What a member costs in a batch besides its bytes, at most.

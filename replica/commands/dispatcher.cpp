@@ -27,13 +27,19 @@ Prepared prepare(Request request) {
   if (prepared.command == nullptr || prepared.command->keys.first != 1 || request.size() < 2) return prepared;
   auto& [count, positions] = prepared.hashes;
   positions[count++] = hash_name(request[1]);
-  if (prepared.command->members.first == 2 && request.size() > 2) positions[count++] = hash_name(request[2]);
+  const Positions keys = prepared.command->keys;
+  const bool has_second_key = keys.last != 1 && keys.step == 1;
+  if ((prepared.command->members.first == 2 || has_second_key) && request.size() > 2) {
+    positions[count++] = hash_name(request[2]);
+  }
   return prepared;
 }
 
-void expect_lookup(const Keyspace& keyspace, const KnownHashes& hashes) {
-  if (hashes.count == 0) return keyspace.expect();
-  hashes.count == 1 ? keyspace.expect(hashes.positions[0]) : keyspace.expect(hashes.positions[0], hashes.positions[1]);
+void expect_lookup(const Keyspace& keyspace, const Prepared& prepared) {
+  const auto& [count, positions] = prepared.hashes;
+  if (count == 0) return keyspace.expect();
+  if (count == 2 && prepared.command->members.first == 2) return keyspace.expect(positions[0], positions[1]);
+  for (std::size_t index = 0; index < count; ++index) keyspace.expect(positions[index]);
 }
 
 /// Throws CommandError unless this client may send this request now.
@@ -147,7 +153,7 @@ std::size_t Dispatcher::execute(Session& session, std::span<const Request> reque
     for (; prepared < done + lookahead; ++prepared) {
       Prepared& next = ahead[prepared % lookahead];
       next = prepared < requests.size() ? prepare(requests[prepared]) : Prepared();
-      expect_lookup(context.keyspace, next.hashes);
+      expect_lookup(context.keyspace, next);
     }
     while_replying(session, [&] { dispatch(context, *turn_queue_, session, requests[done], ahead[done % lookahead]); });
     context.keyspace.trim();

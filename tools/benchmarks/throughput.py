@@ -35,6 +35,12 @@ def zipf_writes(pipeline: int, server: Server) -> Sample:
     return sample
 
 
+def bulk_writes(load: Load, server: Server) -> Sample:
+    sample = server.measure(lambda: load.send(server))
+    require(server.call("SCARD", server.call("RANDOMKEY")) > 90, "members are missing")
+    return sample
+
+
 def writes(name: str, load: Load, target: float) -> Scenario:
     return versus(name, str(load), load.write, target)
 
@@ -53,6 +59,8 @@ def scenarios() -> Iterator[Scenario]:
     yield writes("set-p1", replace(SET, pipeline=1, requests=300_000), 1.15)
     yield writes("sadd-p1-c1", replace(unpipelined, clients=1, requests=10_000), 1.15)
     yield writes("sadd-p1-c1000", replace(unpipelined, clients=1000), 1.15)
+    bulk = replace(unpipelined, command=SADD.command + 99 * " user:__rand_int__", requests=40_000)
+    yield versus("sadd-bulk", "40,000 SADD of 100 members each", partial(bulk_writes, bulk), 0.7)
     yield writes("sadd-10m", replace(SADD, requests=10_000_000), 2)
     yield writes("sadd-100m", replace(SADD, requests=100_000_000), 1)
     yield reads("get-p1", replace(GET, pipeline=1, requests=500_000), 1)

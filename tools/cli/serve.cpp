@@ -4,6 +4,7 @@
 #include <array>
 
 #include "net/server.hpp"
+#include "tools/allocator.hpp"
 #include "tools/cli/secret.hpp"
 #include "tools/cli/subcommands.hpp"
 
@@ -65,6 +66,9 @@ ServerOptions read_server_options(CommandLine& line) {
 }  // namespace
 
 int run_serve(CommandLine& line) {
+#ifdef TALLY_MIMALLOC
+  use_huge_pages();
+#endif
   try {
     run_server(read_server_options(line));
   } catch (const std::invalid_argument& error) {

@@ -20,6 +20,7 @@ class MemoryDisk::OpenFile : public File {
     if (!fitting.empty()) change({offset, std::string(fitting)});
     if (fitting.size() < bytes.size()) throw DiskFull("no space left on the simulated disk");
   }
+  void allocate(std::uint64_t offset, std::size_t count) override { write(offset, std::string(count, '\0')); }
   void truncate(std::uint64_t size) override {
     disk_.begin_operation();
     change({size, {}});

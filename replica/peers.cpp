@@ -132,7 +132,8 @@ bool Peers::admit(LinkId id, Link& link, const Hello& hello) {
   peer.link = id;
   link.peer = &peer;
   if (replaced != 0) hang_up(replaced, "");
-  membership_.merge(hello.member);
+  // Its report will say that it is gone, and name those who stay. Without them a newcomer would think itself alone.
+  if (!hello.member.gone) membership_.merge(hello.member);
   for (const auto& observer : link_observers_) observer(peer);
   return true;
 }

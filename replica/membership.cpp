@@ -16,6 +16,12 @@ std::vector<Member> Membership::to_store() const {
   return members;
 }
 
+bool Membership::is_former_members(const std::string& peer_address) const {
+  return std::ranges::any_of(entries_, [&](const auto& entry) {
+    return entry.second.member.gone && entry.second.member.peer_address == peer_address;
+  });
+}
+
 void Membership::merge(const Member& member) {
   const auto known = entries_.find(member.name);
   if (known != entries_.end() && member <= known->second.member) return;
@@ -38,6 +44,7 @@ void Membership::set(const Member& member) {
   if (member.name == name_ || member.gone != is_other_member(member.name)) return;
   const auto at = std::ranges::lower_bound(others_, member.name);
   member.gone ? others_.erase(at) : others_.insert(at, member.name);
+  has_had_others_ = true;
 }
 
 }  // namespace tally

@@ -30,6 +30,9 @@ class Membership {
   }
   /// Grows with every change.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
+  /// Since this node started.
+  [[nodiscard]] bool has_had_others() const { return has_had_others_; }
+  [[nodiscard]] bool is_former_members(const std::string& peer_address) const;
   /// All but this node, whose name may be another one at the next start.
   [[nodiscard]] std::vector<Member> to_store() const;
 
@@ -44,6 +47,7 @@ class Membership {
   std::map<std::string, Entry> entries_;
   std::vector<std::string> others_;
   std::uint64_t revision_ = 0;
+  bool has_had_others_ = false;
 };
 
 }  // namespace tally

@@ -18,9 +18,10 @@ bool Peers::is_linked(const std::string& name) const {
 }
 
 const std::string* Peers::awaited_seed() const {
-  if (membership_.entries().size() > 1) return nullptr;
-  const auto seed =
-      std::ranges::find_if(config_.seeds, [&](const auto& each) { return !own_addresses_.contains(each); });
+  if (membership_.has_had_others()) return nullptr;
+  const auto seed = std::ranges::find_if(config_.seeds, [&](const std::string& address) {
+    return !own_addresses_.contains(address) && !membership_.is_former_members(address);
+  });
   return seed == config_.seeds.end() ? nullptr : &*seed;
 }
 

@@ -61,7 +61,7 @@ class Peers {
   [[nodiscard]] Peer* find(const std::string& name);
   [[nodiscard]] bool is_linked(const std::string& name) const;
   [[nodiscard]] std::map<std::string, Peer>& all() { return peers_; }
-  /// While this node has never met another: a seed that has not turned out to be this node itself. Otherwise null.
+  /// Until this node knows another member: a seed that may lead to one. Otherwise null.
   [[nodiscard]] const std::string* awaited_seed() const;
 
   void cut(const std::string& name);

@@ -14,13 +14,26 @@ from .servers import PATIENCE, Server, Tally, Valkey, versus
 MEGABYTE = 1e6
 
 
-def memory(load: Load, args: tuple[str, ...], run: Run) -> Sample:
-    server = Tally(run, *args)
-    peak = load.write(server).peak_memory or 0
-    disk = sum(file.stat().st_blocks * 512 for file in server.dir.rglob("*"))
-    return Sample(
-        peak / MEGABYTE, notes={"mapped MB": server.process.memory("RssFile") / MEGABYTE, "disk MB": disk / MEGABYTE}
-    )
+def time_restart(server: Server) -> float:
+    server.process.kill()
+    began = time.perf_counter()
+    server.start()
+    return time.perf_counter() - began
+
+
+def sustained(load: Load, server: Server) -> Sample:
+    """Filling a large store takes minutes, so Tally's size and restart are noted on the way."""
+    sample = load.write(server)
+    sample.notes = {"disk MB": sum(file.stat().st_blocks * 512 for file in server.dir.rglob("*")) / MEGABYTE}
+    if isinstance(server, Tally):
+        sample.notes |= {"mapped MB": server.process.memory("RssFile") / MEGABYTE, "restart s": time_restart(server)}
+        load.check(server)
+    return sample
+
+
+def small_cache_memory(load: Load, run: Run) -> Sample:
+    sample = sustained(load, Tally(run, "--cache", "64M"))
+    return Sample((sample.peak_memory or 0) / MEGABYTE, notes={"ops/s": sample.value} | sample.notes)
 
 
 def prepare(load: Load, server: Server) -> None:
@@ -34,10 +47,7 @@ def prepare(load: Load, server: Server) -> None:
 
 def restart(load: Load, server: Server) -> Sample:
     prepare(load, server)
-    server.process.kill()
-    began = time.perf_counter()
-    server.start()
-    sample = Sample(time.perf_counter() - began)
+    sample = Sample(time_restart(server))
     load.check(server)
     return sample
 
@@ -52,13 +62,11 @@ def first_sync(load: Load, server: Server) -> Sample:
 
 
 def scenarios() -> Iterator[Scenario]:
-    for millions in (10, 100):
-        load, size = replace(SADD, requests=millions * 1_000_000), f"{millions}M members"
-        for name, args, limit in (("memory", (), 512), ("memory-small-cache", ("--cache", "64M"), 160)):
-            about = " ".join((f"peak anonymous memory up to {size}", *args))
-            yield Scenario(f"{name}-{millions}m", about, partial(memory, load, args), target=limit, unit="MB")
-        yield versus(
-            f"restart-{millions}m", f"kill -9 at {size}, until it answers", partial(restart, load), 2, unit="s"
-        )
+    for millions, target in ((10, 2), (100, 1)):
+        load = replace(SADD, requests=millions * 1_000_000)
+        yield versus(f"sadd-{millions}m", str(load), partial(sustained, load), target)
+        about = f"peak anonymous memory up to {millions}M members, with --cache 64M"
+        yield Scenario(f"small-cache-{millions}m", about, partial(small_cache_memory, load), target=160, unit="MB")
     load = replace(SADD, requests=10_000_000)
+    yield versus("restart-10m", "kill -9 at 10M members, until it answers", partial(restart, load), 2, unit="s")
     yield versus("first-sync-10m", "a new node copies 10M members", partial(first_sync, load), 1, unit="s")

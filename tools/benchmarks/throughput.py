@@ -61,8 +61,6 @@ def scenarios() -> Iterator[Scenario]:
     yield writes("sadd-p1-c1000", replace(unpipelined, clients=1000), 1.15)
     bulk = replace(unpipelined, command=SADD.command + 99 * " user:__rand_int__", requests=40_000)
     yield versus("sadd-bulk", "40,000 SADD of 100 members each", partial(bulk_writes, bulk), 0.7)
-    yield writes("sadd-10m", replace(SADD, requests=10_000_000), 2)
-    yield writes("sadd-100m", replace(SADD, requests=100_000_000), 1)
     yield reads("get-p1", replace(GET, pipeline=1, requests=500_000), 1)
     yield reads("get-p128", GET, 1.5)
     yield reads("mixed-p16", replace(GET, command=f"9 {GET.command} ; {SET.command}", pipeline=16), 1)

@@ -49,11 +49,11 @@ void Judge::turn_ended(Machine& machine) {
   Record& record = records_[&machine];
   record.latest_clock = std::max(record.latest_clock, machine.wall_time());
   const VersionVector& vector = machine.node().replica().vector();
+  record.ever_held.join(vector);
   if (vector == machine.volume.promised) return;
   check_claim(machine);
   check_digests(machine);
   machine.volume.promised = vector;
-  record.ever_held.join(vector);
 }
 
 void Judge::left(Machine& machine) {

@@ -62,6 +62,8 @@ void Cluster::Parts::retire_once_handed_over() {
   replica.end_writer();
   // Fixed once, or the others' own writes would keep it waiting for ever.
   if (!to_hand_over) to_hand_over = replica.vector();
+  // A full disk may have put off the writer's last batch.
+  to_hand_over->join(replica.own_writes());
   if (!all_linked_members([&](const PeerView& view) { return view.vector.covers(*to_hand_over); })) return;
   membership.retire(config.name);
   retired_at = membership.revision();

@@ -152,10 +152,21 @@ void KeyWriter::erase_members_one_by_one(Kinds holding) {
   }
 }
 
+/// Counter tombstones and forever facts outlast a delete, and must not make the next one a write.
+bool KeyWriter::has_deletable_members() {
+  bool found = size() != 0;
+  if (found || row_.summary().cells == 0) return found;
+  row_.each_cell(0, [&](Name /*member*/, const Cell& cell) {
+    found = latest(cell, deletable_kinds) != nullptr;
+    return !found;
+  });
+  return found;
+}
+
 void KeyWriter::erase_members() {
   Keyspace& keyspace = row_.keyspace();
   const Summary& summary = row_.summary();
-  if (summary.cells == 0) return;
+  if (!has_deletable_members()) return;
   // In the middle of a scan no vector describes what this node sees of the key.
   if (keyspace.is_merging_scan()) return erase_members_one_by_one(deletable_kinds);
   // A counter's tombstone must hold its total.

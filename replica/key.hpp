@@ -80,6 +80,7 @@ class KeyWriter : public KeyReader {
   [[nodiscard]] Stamp next_stamp() const;
   void write_member(Name member, Cell& cell, Draft& draft);
   void write_head(FunctionRef<void(Draft&)> write);
+  bool has_deletable_members();
   void erase_members();
   void erase_members_one_by_one(Kinds holding);
   void assign(std::string_view value, FunctionRef<void(Draft&)> write_lifetime);

@@ -164,6 +164,14 @@ TEST_CASE_FIXTURE(OneClient, "set algebra is right on large sets, and on sets of
   check("SMEMBERS twos", [](bool two, bool three, bool) { return two && !three; });
 }
 
+TEST_CASE_FIXTURE(OneClient, "deleting what is gone changes nothing, though the key has hidden facts") {
+  for (const auto* command : {"HINCRBY hash field 1", "DEL hash", "UNLIKE.FOREVER post greg", "WATCH hash post"}) {
+    run(command);
+  }
+  for (const auto* command : {"DEL hash post", "SINTERSTORE hash none", "MULTI", "DBSIZE"}) run(command);
+  CHECK(run("EXEC") == "*1 :0");
+}
+
 TEST_CASE_FIXTURE(OneClient, "a small set does not keep the cells of all its former members") {
   const auto stored_cells = [&] {
     int count = 0;

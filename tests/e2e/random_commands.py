@@ -6,11 +6,11 @@ import random
 FORMS = """
 SADD key member+ | SADD key member+ | SADD key member+ member+
 SREM key member+ | SPOP key all_or_none | SMOVE key key member | SCARD key
-SISMEMBER key member | SMISMEMBER key member+ | SMEMBERS key | SSCAN key cursor scan_option* | SRANDMEMBER key
+SISMEMBER key member | SMISMEMBER key member+ | SMEMBERS key | SRANDMEMBER key
 SRANDMEMBER key small | SUNION key+ | SINTER key+ | SDIFF key+ | SINTERCARD small key+
 SINTERCARD 2 key key LIMIT small | SUNIONSTORE key key+ | SINTERSTORE key key+ | SDIFFSTORE key key+
 GET key | SET key value | SET key value set_option* | SET key value set_option* | SETNX key value | GETSET key value
-SETEX key seconds value | PSETEX key millis value | GETDEL key | GETEX key life* | MGET key+ | MSET key_value+
+SETEX key seconds value | PSETEX key millis value | GETDEL key | MGET key+ | MSET key_value+
 MSETNX key_value+ | APPEND key value | STRLEN key | GETRANGE key small small | SETRANGE key small value
 INCR key | DECR key | INCRBY key integer | DECRBY key integer | INCRBYFLOAT key number
 HSET key field_value+ | HSET key field_value+ | HSETNX key member value | HMSET key field_value+ | HGET key member
@@ -18,12 +18,13 @@ HMGET key member+ | HGETALL key | HDEL key member+ | HEXISTS key member | HLEN k
 HVALS key | HSCAN key cursor scan_option* | HRANDFIELD key | HRANDFIELD key small | HRANDFIELD key small WITHVALUES
 HINCRBY key member integer | HINCRBYFLOAT key member number
 DEL key+ | DEL key | UNLINK key+ | EXISTS key+ | TOUCH key | TYPE key | RENAME key key | RENAMENX key key | COPY key key
-COPY key key REPLACE | COPY key key DB 0 | DBSIZE | PERSIST key | TTL key | PTTL key | EXPIRETIME key | PEXPIRETIME key
+COPY key key REPLACE | COPY key key DB 0 | PERSIST key | TTL key | PTTL key | EXPIRETIME key | PEXPIRETIME key
 EXPIRE key seconds if_deadline* | PEXPIRE key millis if_deadline* | EXPIREAT key unix_seconds if_deadline*
 PEXPIREAT key unix_millis if_deadline* | PING | PING value | ECHO value | SELECT 0 | PUBLISH member value | UNWATCH
 """
-# Redis 7.0, which Debian 12 has, lacks these.
+# Redis 7.0, which Debian 12 has, lacks these or answers them otherwise.
 VALKEY_FORMS = "DELIFEQ key value | SET key value IFEQ value set_option* | HSCAN key 0 NOVALUES | SSCAN key 0 NOVALUES"
+VALKEY_FORMS += " | GETEX key life* | SSCAN key cursor scan_option* | DBSIZE"
 RARE_FORMS = "KEYS own_pattern | RANDOMKEY | EXEC | DISCARD | NOSUCH value+ | CLIENT junk | WAIT 0 small | AUTH value"
 
 # Deadlines that are given as Unix times lie beyond this, and those given from now before it.
@@ -108,7 +109,7 @@ class RandomCommands:
         return [draw() for _ in range(self.random.randint(least, 3))]
 
     def junk(self):
-        return self.pick(["junk", "", "nx", "Get", "count", "match", "limit", "ex", "replace", "it's\r\n"])
+        return self.pick(["junk", "", "nx", "Get", "count", "match", "limit", "persist", "replace", "it's\r\n"])
 
     def key(self):
         return self.prefix + self.pick(KEYS if self.chance(0.1) else self.likely_keys)

@@ -129,6 +129,8 @@ def test_connection_commands_agree_with_valkey(node, valkey, protocol):
     conversation = CONVERSATION.replace("RESET | EXEC", f"RESET | EXEC | HELLO {protocol}")
     clients = [RawClient(node, protocol), RawClient(valkey, protocol)]
     for command in (words.split() for words in conversation.strip().replace("\n", "|").split("|")):
+        if "SETINFO" in command and not valkey.is_current:
+            continue
         ours, theirs = (client.call(*command) for client in clients)
         if command == ["HELLO", str(protocol)]:
             # The last item lists the modules.

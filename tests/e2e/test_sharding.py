@@ -19,7 +19,8 @@ def start_proxy(lab, nodes):
         text = text.replace(f"127.0.0.1:{port}", server.address)
     path = lab.path / f"{proxy.port}.yml"
     path.write_text(text)
-    process = lab.spawn(find_program("nutcracker"), "-c", path, "-a", "127.0.0.1", "-s", lab.port())
+    options = ["-c", path, "-o", path.with_suffix(".log"), "-a", "127.0.0.1", "-s", lab.port()]
+    process = lab.spawn(find_program("nutcracker"), *options)
     process.wait_for(lambda: listening(proxy.port), "the proxy")
     return proxy.client()
 

@@ -1,9 +1,11 @@
 """Dead peers, hot keys, large sets, bulk deletes and damaged files, on real processes."""
 
+import contextlib
 import itertools
 import random
 
 import pytest
+import redis
 
 from harness import meanwhile, settle, wait_until
 
@@ -101,7 +103,7 @@ def test_creating_and_deleting_keys_does_not_grow_the_store(lab):
         b.bulk("DEL key:%d", fresh)
         if turn % 5 == 4:
             wait_for_collection(cluster)
-            sizes.append(sum(file.stat().st_blocks * 512 for file in a.dir.rglob("*.mdb")))
+            sizes.append(sum(file.stat().st_size for file in a.dir.rglob("*.mdb")))
     assert totals(cluster, "keys") == [0, 0]
     assert 0 < sizes[-1] <= 1.25 * sizes[4], sizes
 
@@ -129,8 +131,13 @@ def test_flipped_bytes_are_reported_and_never_spread(lab, part):
         flipped += damaged != whole
     assert flipped
 
+    def reports_damage():
+        # On finding it, the node drops its connections and opens its disk anew.
+        with contextlib.suppress(redis.ConnectionError):
+            return b.status()["damage"] or not b.client(decode_responses=False).mget(*values)
+
     b.start()
-    wait_until(lambda: b.status()["damage"] or not b.client(decode_responses=False).mget(*values), what="a report")
+    wait_until(reports_damage, what="a report")
     cluster.settle(60)
     assert a.digest() == digest and a.status()["damage"] == 0
     for node in cluster:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/deque.hpp>
 #include <memory>
 #include <vector>
 
@@ -41,6 +42,9 @@ class Buffer {
     std::uint32_t earlier_change = 0;
     Space space = Space::Keys;
   };
+  /// Doubling a vector of a whole generation's rows would hold up clients.
+  using ChangedRows =
+      boost::container::deque<ChangedRow, void, boost::container::deque_options_t<boost::container::block_size<1024>>>;
 
   Buffer(Generation generation, std::uint64_t salt, std::size_t expected_cells, std::size_t limit)
       : generation_(generation), salt_(salt), index_(expected_cells), index_log_(limit) {}
@@ -55,12 +59,12 @@ class Buffer {
     return chunk_bytes_ + index_.size_bytes() + rows_.size() * sizeof(ChangedRow) + index_log_.size_bytes();
   }
 
-  [[nodiscard]] const std::vector<ChangedRow>& rows() const { return rows_; }
+  [[nodiscard]] const ChangedRows& rows() const { return rows_; }
   void add_row(CachedRow& row, std::uint32_t earlier_change);
   void move_row(CachedRow& row) { rows_[row.change].row = &row; }
   /// Once the rows are on disk the cache may free them.
   void forget_rows() {
-    rows_ = std::vector<ChangedRow>();
+    rows_ = ChangedRows();
     index_log_.clear();
   }
 
@@ -101,7 +105,7 @@ class Buffer {
 
   Generation generation_;
   std::uint64_t salt_;
-  std::vector<ChangedRow> rows_;
+  ChangedRows rows_;
   HashIndex<CellRef> index_;
   std::vector<std::unique_ptr<Word[]>> chunks_;
   std::size_t chunk_bytes_ = 0;

@@ -16,7 +16,7 @@ constexpr std::size_t log_bytes_per_bucket = 256 * 1024;
 constexpr std::size_t smallest_log_chunk = 128;
 constexpr std::size_t most_chunk_doublings = 6;
 /// Merging more at once would hold up clients.
-constexpr std::ptrdiff_t most_merged_cells = 16 * 1024;
+constexpr std::size_t most_merged_cells = 16 * 1024;
 
 __uint128_t positions_of(const LoggedCell& cell) { return __uint128_t{cell.row_position} << 64 | cell.position; }
 
@@ -29,14 +29,15 @@ bool comes_before(const LoggedCell& a, const LoggedCell& b) {
   return order != 0 ? order < 0 : a.number > b.number;
 }
 
-/// Appends a chunk's entries from `offset` on, and returns the offset of its end.
-std::size_t read_chunk(const IndexLog::Chunk& chunk, std::size_t offset, std::vector<LoggedCell>& cells) {
+/// Appends a chunk's entries from `offset` on, and returns the offset of its end. `count` numbers them.
+std::size_t read_chunk(const IndexLog::Chunk& chunk, std::size_t offset, std::uint32_t& count,
+                       std::vector<LoggedCell>& cells) {
   const std::string_view bytes(chunk.bytes.get(), chunk.end);
   for (ByteReader in(bytes.substr(offset)); !in.done();) {
     LoggedCell cell{in.fixed<std::uint64_t>(), in.fixed<std::uint64_t>(), in.rest().data()};
     for (int texts = 3; texts > 0; --texts) in.text();
     cell.texts_size = static_cast<std::uint32_t>(in.rest().data() - cell.texts);
-    cell.number = static_cast<std::uint32_t>(cells.size());
+    cell.number = count++;
     cells.push_back(cell);
   }
   return bytes.size();
@@ -115,29 +116,27 @@ const IndexOrder::Sorted* IndexOrder::sort(const RowName& row) {
   const auto chunks = log_.chunks(bucket);
   if (chunks.empty()) return nullptr;
   buckets_.resize(log_.bucket_count());
-  auto& [cells, starts, chunk, offset] = buckets_[bucket];
-  const std::size_t known = cells.size();
-  for (; chunk + 1 < chunks.size(); ++chunk) read_chunk(chunks[chunk], std::exchange(offset, 0), cells);
-  offset = read_chunk(chunks[chunk], offset, cells);
-  if (cells.size() > known) {
-    sort_logged(std::span(cells).subspan(known));
-    starts.push_back(known);
+  auto& [stretches, count, chunk, offset] = buckets_[bucket];
+  std::vector<LoggedCell> newer;
+  for (; chunk + 1 < chunks.size(); ++chunk) read_chunk(chunks[chunk], std::exchange(offset, 0), count, newer);
+  offset = read_chunk(chunks[chunk], offset, count, newer);
+  sort_logged(newer);
+  for (; !stretches.empty(); stretches.pop_back()) {
+    const std::vector<LoggedCell>& older = stretches.back();
+    if (older.size() > 2 * newer.size() || older.size() + newer.size() > most_merged_cells) break;
+    std::vector<LoggedCell> both(older.size() + newer.size());
+    std::ranges::merge(older, newer, both.begin(), comes_before);
+    newer = std::move(both);
   }
-  for (; starts.size() > 1; starts.pop_back()) {
-    const auto older = cells.begin() + static_cast<std::ptrdiff_t>(starts[starts.size() - 2]);
-    const auto newer = cells.begin() + static_cast<std::ptrdiff_t>(starts.back());
-    if (newer - older > 2 * (cells.end() - newer) || cells.end() - older > most_merged_cells) break;
-    std::inplace_merge(older, newer, cells.end(), comes_before);
-  }
+  if (!newer.empty()) stretches.push_back(std::move(newer));
   return &buckets_[bucket];
 }
 
 void IndexOrder::add_to(MergedCursor& cursor, const RowName& row, Generation generation) {
   const Sorted* sorted = sort(row);
   if (sorted == nullptr) return;
-  std::span<const LoggedCell> rest = sorted->cells;
-  for (auto start = sorted->starts.rbegin(); start != sorted->starts.rend(); rest = rest.first(*start++)) {
-    cursor.add(std::make_unique<IndexCursor>(row.space, rest.subspan(*start)), generation);
+  for (auto stretch = sorted->stretches.rbegin(); stretch != sorted->stretches.rend(); ++stretch) {
+    cursor.add(std::make_unique<IndexCursor>(row.space, *stretch), generation);
   }
 }
 
@@ -162,7 +161,8 @@ bool IndexCursor::take_row() {
   for (; cells_.empty(); ++next_bucket_) {
     if (log_ == nullptr || next_bucket_ == log_->bucket_count()) return false;
     bucket_.clear();
-    for (const IndexLog::Chunk& chunk : log_->chunks(next_bucket_)) read_chunk(chunk, 0, bucket_);
+    std::uint32_t count = 0;
+    for (const IndexLog::Chunk& chunk : log_->chunks(next_bucket_)) read_chunk(chunk, 0, count, bucket_);
     sort_logged(bucket_);
     cells_ = bucket_;
     row_.id.space = log_->space_of(next_bucket_);

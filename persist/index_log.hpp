@@ -65,8 +65,8 @@ class IndexOrder {
 
   /// Sorted stretches, the oldest and longest first, so that a read after a few writes need not move all the rest.
   struct Sorted {
-    std::vector<LoggedCell> cells;
-    std::vector<std::size_t> starts;
+    std::vector<std::vector<LoggedCell>> stretches;
+    std::uint32_t cell_count = 0;
     std::size_t chunk = 0;
     std::size_t offset = 0;
   };

@@ -43,7 +43,9 @@ void RowCache::release(CachedRow* row) {
   operator delete(row);
 }
 
-void RowCache::evict(std::size_t limit, Generation durable) {
+void RowCache::evict(std::size_t limit, Generation durable, std::size_t changed_bytes) {
+  // Finding the last few unchanged rows would take hundreds of samples each.
+  limit = std::max(limit, index_.size_bytes() + changed_bytes + changed_bytes / 8);
   for (int fruitless = 0; size_bytes() > limit && fruitless < fruitless_rounds_allowed; ++fruitless) {
     std::array<CachedRow*, samples_at_once> samples{};
     for (CachedRow*& row : samples) {

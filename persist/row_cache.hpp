@@ -62,7 +62,8 @@ class RowCache {
   void renew_serial(CachedRow& row) { row.serial = ++serials_; }
 
   /// Drops rows that have not changed after `durable`, the rarely used first, until about `limit` bytes are left.
-  void evict(std::size_t limit, Generation durable);
+  /// `changed_bytes` is what the other rows take.
+  void evict(std::size_t limit, Generation durable, std::size_t changed_bytes);
   void clear();
 
  private:

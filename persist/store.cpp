@@ -121,6 +121,7 @@ void Store::start_buffer(Generation generation, std::size_t expected_cells) {
 void Store::checkpoint(std::string state, Purge purge) {
   previous_ = active_;
   previous_order_ = std::move(active_order_);
+  previous_row_bytes_ = changed_row_bytes_;
   // Sizing the index for the last generation spares growing it, but a turn that overshot must not fill the next.
   start_buffer(previous_->generation() + 1, std::min(previous_->cell_count(), buffer_limit() / 80));
   count_settled_bytes();
@@ -175,8 +176,7 @@ void Store::count_settled_bytes() {
 void Store::evict() {
   const std::size_t others = active_->size_bytes() + settled_bytes_;
   const std::size_t limit = options_.cache_bytes - std::min(others, options_.cache_bytes);
-  // Searching for rows to evict is futile while nearly all of them await a checkpoint.
-  cache_.evict(std::max(limit, changed_row_bytes_ * 3 / 2), durable_);
+  cache_.evict(limit, durable_, changed_row_bytes_ + (is_checkpointing() ? previous_row_bytes_ : 0));
 }
 
 }  // namespace tally

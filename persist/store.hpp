@@ -159,6 +159,7 @@ class Store {
   Generation durable_ = 0;
   Generation floor_ = 0;
   std::size_t changed_row_bytes_ = 0;
+  std::size_t previous_row_bytes_ = 0;
   /// The previous buffer and the filters.
   std::size_t settled_bytes_ = 0;
   std::uint64_t garbage_bytes_ = 0;

@@ -31,9 +31,10 @@ Runs choose_merge(std::span<const std::shared_ptr<const Run>> runs) {
 }
 
 std::uint64_t filter_buckets(std::uint64_t entries, const Runs& stored, std::size_t cache_bytes) {
-  std::uint64_t all_entries = 1;
+  // A filter keeps its size while the store grows, and lies beside those of its inputs until their merge ends.
+  std::uint64_t all_entries = 1 + entries;
   for (const auto& run : stored) all_entries += run->filter_entries;
-  const double share = static_cast<double>(cache_bytes) / 3 / static_cast<double>(std::max(all_entries, entries));
+  const double share = static_cast<double>(cache_bytes) / 3 / static_cast<double>(all_entries);
   const double bytes = static_cast<double>(entries) * std::min(share, most_filter_bytes_per_entry);
   return static_cast<std::uint64_t>(bytes) / Filter::bucket_bytes + 1;
 }

@@ -26,6 +26,11 @@ void sort_rest(std::vector<Item>& items, std::size_t sorted, const auto& less_on
   std::inplace_merge(std::upper_bound(items.begin(), rest, *rest, less), rest, items.end(), less);
 }
 
+void prefetch_row(const CachedRow& row) {
+  prefetch_line(&row);
+  prefetch_line(row.bytes() + 40);
+}
+
 std::span<const Item> from_position(std::span<const Item> items, std::uint64_t position) {
   if (position == 0) return items;
   return {std::ranges::lower_bound(items, position, {}, &Item::position), items.end()};
@@ -75,6 +80,11 @@ std::span<const Item> BufferOrder::cells(const CachedRow& row, std::vector<Item>
 bool BufferCursor::seek_row(Space space, std::uint64_t position) {
   bucket_ = only_ ? order_.bucket_count() : order_.bucket_of(space, position);
   rows_ = only_ ? std::span<const Item>(&*only_, 1) : from_position(order_.rows(bucket_), position);
+  // What `take_row` would have started by now, had it come from earlier rows.
+  for (const Item& item : rows_.first(std::min(rows_.size(), 3 * prefetch_distance))) {
+    prefetch_line(&order_.buffer().rows()[item.ref]);
+  }
+  for (std::size_t at = 0; at < std::min(rows_.size(), 2 * prefetch_distance); ++at) prefetch_row(row_at(at));
   return take_row();
 }
 
@@ -91,10 +101,7 @@ bool BufferCursor::take_row() {
   }
   // Each row takes three dependent loads, so each of them runs a few rows ahead of the next.
   if (rows_.size() > 3 * prefetch_distance) prefetch_line(&buffer.rows()[rows_[3 * prefetch_distance].ref]);
-  if (rows_.size() > 2 * prefetch_distance) {
-    prefetch_line(&row_at(2 * prefetch_distance));
-    prefetch_line(row_at(2 * prefetch_distance).bytes() + 40);
-  }
+  if (rows_.size() > 2 * prefetch_distance) prefetch_row(row_at(2 * prefetch_distance));
   if (rows_.size() > prefetch_distance && row_at(prefetch_distance).last_cell != 0) {
     buffer.prefetch_cell_at(row_at(prefetch_distance).last_cell);
   }

@@ -28,7 +28,7 @@ class Snapshot {
 /// Reads throw Damage.
 class Store {
  public:
-  using CellVisitor = FunctionRef<bool(Name, std::string_view)>;
+  using CellVisitor = FunctionRef<bool(const Name&, std::string_view)>;
 
   /// A row of a replicated space. While one handle writes a row, no other may be open on it. Handles do not outlive
   /// `trim` or `maintain`.

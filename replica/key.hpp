@@ -32,7 +32,7 @@ class KeyReader {
   [[nodiscard]] Cell member(Name name);
   /// Visits the visible members in the order of their positions, from `from`, until `visit` returns false.
   /// It may read and write other keys.
-  void each_member(std::uint64_t from, FunctionRef<bool(Name, const Cell&)> visit);
+  void each_member(std::uint64_t from, FunctionRef<bool(const Name&, const Cell&)> visit);
   /// Everything stored, hidden facts and tombstones included.
   [[nodiscard]] KeyRow& row() { return row_; }
 

@@ -66,11 +66,11 @@ Cell KeyRow::member(Name name) {
   return cell;
 }
 
-void KeyRow::each_cell(std::uint64_t from, FunctionRef<bool(Name, const Cell&)> visit) {
+void KeyRow::each_cell(std::uint64_t from, FunctionRef<bool(const Name&, const Cell&)> visit) {
   if (summary_.cells == 0 && summary_.removals.empty()) return;
   Cell cell;
   std::int64_t litter = 0;
-  row_.each(from, [&](Name name, std::string_view bytes) {
+  row_.each(from, [&](const Name& name, std::string_view bytes) {
     keyspace_.codec().decode_cell(bytes, cell);
     litter += cell.empty() ? 1 : -1;
     return cell.empty() || visit(name, cell);

@@ -30,7 +30,7 @@ class KeyRow {
   [[nodiscard]] const Cell& head() const { return head_; }
   [[nodiscard]] Cell member(Name name);
   /// Visits every member cell that has slots, in order, until `visit` returns false.
-  void each_cell(std::uint64_t from, FunctionRef<bool(Name, const Cell&)> visit);
+  void each_cell(std::uint64_t from, FunctionRef<bool(const Name&, const Cell&)> visit);
 
   /// Applies an edit whose first fact has the stamp `first`.
   void edit_head(const Edit& edit, Stamp first);

@@ -12,8 +12,9 @@
 
 namespace tally {
 
-/// The positions of arguments 1 to `count`, which were hashed ahead to prefetch their rows.
+/// The positions of `count` arguments from `first`, which were hashed ahead to prefetch their rows.
 struct KnownHashes {
+  std::size_t first = 0;
   std::size_t count = 0;
   std::array<std::uint64_t, 2> positions{};
 };
@@ -34,7 +35,7 @@ class Call {
   [[nodiscard]] std::size_t size() const { return request.size(); }
   /// An argument as a key or a member.
   [[nodiscard]] Name name(std::size_t index) const {
-    if (index <= hashes_.count) return {request[index], hashes_.positions[index - 1]};
+    if (index - hashes_.first < hashes_.count) return {request[index], hashes_.positions[index - hashes_.first]};
     return size() < long_request ? Name(request[index]) : name_in_long_request(index);
   }
   /// The wall clock that deadlines go by.

@@ -24,19 +24,21 @@ struct Prepared {
 
 Prepared prepare(Request request) {
   Prepared prepared{find_command(request), {}};
-  if (prepared.command == nullptr || prepared.command->keys.first != 1 || request.size() < 2) return prepared;
-  auto& [count, positions] = prepared.hashes;
-  positions[count++] = hash_name(request[1]);
+  if (prepared.command == nullptr) return prepared;
   const Positions keys = prepared.command->keys;
-  const bool has_second_key = keys.last != 1 && keys.step == 1;
-  if ((prepared.command->members.first == 2 || has_second_key) && request.size() > 2) {
-    positions[count++] = hash_name(request[2]);
+  auto& [first, count, positions] = prepared.hashes;
+  first = static_cast<std::size_t>(keys.first);
+  if (first == 0 || request.size() <= first) return prepared;
+  positions[count++] = hash_name(request[first]);
+  const bool has_second_key = keys.last != keys.first && keys.step == 1;
+  if ((prepared.command->members.first == 2 || has_second_key) && request.size() > first + 1) {
+    positions[count++] = hash_name(request[first + 1]);
   }
   return prepared;
 }
 
 void expect_lookup(const Keyspace& keyspace, const Prepared& prepared) {
-  const auto& [count, positions] = prepared.hashes;
+  const auto& [first, count, positions] = prepared.hashes;
   if (count == 0) return keyspace.expect();
   if (count == 2 && prepared.command->members.first == 2) return keyspace.expect(positions[0], positions[1]);
   for (std::size_t index = 0; index < count; ++index) keyspace.expect(positions[index]);

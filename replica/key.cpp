@@ -39,7 +39,8 @@ Cell KeyReader::member(Name name) {
 
 void KeyReader::each_member(std::uint64_t from, FunctionRef<bool(const Name&, const Cell&)> visit) {
   if (size() == 0) return;
-  row_.each_cell(from, [&](const Name& name, const Cell& cell) { return !is_member(type_, cell) || visit(name, cell); });
+  row_.each_cell(from,
+                 [&](const Name& name, const Cell& cell) { return !is_member(type_, cell) || visit(name, cell); });
 }
 
 KeyWriter::KeyWriter(Keyspace& keyspace, Name name, Event event, Space space)

@@ -105,7 +105,8 @@ def test_creating_and_deleting_keys_does_not_grow_the_store(lab):
             wait_for_collection(cluster)
             sizes.append(sum(file.stat().st_size for file in a.dir.rglob("*.mdb")))
     assert totals(cluster, "keys") == [0, 0]
-    assert 0 < sizes[-1] <= 1.25 * sizes[4], sizes
+    # The file keeps its peak size: 2 to 5 MB, by when merges run. Keeping the deleted keys takes over 20 MB.
+    assert 0 < sizes[-1] < 10_000_000, sizes
 
 
 @pytest.mark.parametrize("part", ["journal", "store"])

@@ -99,8 +99,8 @@ void Journal::start_segment() {
 /// Writes zeros ahead of the end. That claims the room, and spares most syncs an update of the file's size. Large
 /// records gain more from not being written twice.
 bool Journal::extend(std::size_t bytes) {
-  static const std::string zeros(std::size_t{1} << 20, '\0');
-  const std::string_view step = std::string_view(zeros).substr(0, segment_bytes_ / 4);
+  static const std::string zeros(largest_step, '\0');
+  const std::string_view step = std::string_view(zeros).substr(0, growth_step());
   try {
     for (; end_ + pending_.size() + bytes > allocated_; allocated_ += step.size()) {
       const std::uint64_t offset = allocated_ - last_base();

@@ -42,6 +42,8 @@ class Journal {
   [[nodiscard]] bool reserve(std::size_t bytes) {
     return end_ + pending_.size() + bytes <= allocated_ || extend(bytes);
   }
+  /// Room is claimed this many bytes at a time.
+  [[nodiscard]] std::size_t growth_step() const { return std::min(segment_bytes_ / 4, largest_step); }
   void append(std::string_view entry);
   [[nodiscard]] bool has_pending() const;
   /// Makes what was appended durable. After an exception, drop the journal: a failed sync cannot be tried again.
@@ -58,6 +60,8 @@ class Journal {
   static void restart(Disk& disk, Position position);
 
  private:
+  static constexpr std::size_t largest_step = std::size_t{1} << 20;
+
   [[nodiscard]] Position last_base() const { return segments_.rbegin()->first; }
   [[nodiscard]] File& last_file() const { return *segments_.rbegin()->second; }
   void start_segment();

@@ -28,7 +28,9 @@ void Replica::set_skew(Millis skew) {
 bool Replica::reserve_on_full_disk(std::size_t bytes) {
   // What is kept only for peers gives way first.
   trim_journal(0);
-  const bool fits = !store_.is_full() && journal_.reserve(room_for(bytes));
+  // A remnant of the room that the journal claimed earlier says nothing about the disk.
+  const std::size_t proof_of_room = disk_full_ ? journal_.growth_step() : 0;
+  const bool fits = !store_.is_full() && journal_.reserve(room_for(bytes) + proof_of_room);
   if (std::exchange(disk_full_, !fits) == fits) {
     fits ? host_.log(LogLevel::Info, "the disk has room again, and writes are taken")
          : host_.log(LogLevel::Error, "the disk is full: writes are refused until there is room");
@@ -140,7 +142,7 @@ void Replica::commit() {
     next_chores_ = steady + chores_interval;
     journal_.confirm();
     store_.retry();
-    if (disk_full_) reserve_on_full_disk(config_.tuning.block_bytes);
+    if (disk_full_) reserve_on_full_disk(0);
   }
 }
 

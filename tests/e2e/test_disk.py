@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -69,17 +70,22 @@ def test_on_a_full_disk_writes_are_refused_reads_go_on_and_nothing_is_lost(lab, 
     (outside / "ballast").write_bytes(bytes(70 << 20))
     node = lab.node("--cache", "8M", dir=mount / "data", wrapper=enter)
     stored = {}
-    with pytest.raises(redis.ResponseError, match="DISKFULL"):  # noqa: PT012
-        for number in range(2000):
-            value = os.urandom(50_000).hex()
-            node.call("SET", f"key:{number}", value)
-            stored[f"key:{number}"] = value
+
+    def fills_and_stays_full():
+        with pytest.raises(redis.ResponseError, match="DISKFULL"):  # noqa: PT012
+            while len(stored) < 2000:
+                key, value = f"key:{len(stored)}", os.urandom(50_000).hex()
+                node.call("SET", key, value)
+                stored[key] = value
+        time.sleep(0.6)  # an idle node looks for room four times a second
+        return node.status()["disk_full"]
 
     def holds_just_what_was_acknowledged():
         return node.client().mget(*stored, f"key:{len(stored)}") == [*stored.values(), None]
 
+    # A checkpoint that ends after a refusal frees part of the journal, and so makes real room.
+    wait_until(fills_and_stays_full, 15)
     assert len(stored) > 20
-    assert node.status()["disk_full"]
     assert holds_just_what_was_acknowledged()
     node.restart(kill=True)
     assert holds_just_what_was_acknowledged()

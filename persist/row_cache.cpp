@@ -26,7 +26,8 @@ CachedRow* RowCache::allocate(const CachedRow& fields, std::string_view name, st
 }
 
 CachedRow* RowCache::insert(const RowName& id, std::string_view head, Generation born) {
-  const CachedRow fields{.position = id.name.position, .serial = ++serials_, .born = born, .space = id.space};
+  const CachedRow fields{
+      .position = id.name.position, .serial = ++serials_, .cell_bits = 0, .born = born, .space = id.space};
   CachedRow* row = allocate(fields, id.name.text, head);
   index_.insert(index_hash(id), row);
   return row;
@@ -34,13 +35,31 @@ CachedRow* RowCache::insert(const RowName& id, std::string_view head, Generation
 
 CachedRow* RowCache::copy(CachedRow* row, std::string_view head) {
   CachedRow* copy = allocate(*row, row->id().name.text, head);
+  row->packing = CachedRow::Packing::Unwalked;  // any packed cells are now the copy's
   index_.replace(index_hash(row->id()), row, copy);
   return copy;
 }
 
 void RowCache::release(CachedRow* row) {
+  if (row->is_packed()) unpack(*row);
   row_bytes_ -= row->size_bytes;
   operator delete(row);
+}
+
+void RowCache::pack(CachedRow& row, FunctionRef<void(CellVisitor)> walk) {
+  PackedCells::Owner cells = PackedCells::of(walk, scratch_);
+  row.packing = cells ? CachedRow::Packing::Packed : CachedRow::Packing::TooLarge;
+  if (!cells) return;
+  row_bytes_ += cells->size_bytes();
+  row.packed = cells.release();
+}
+
+PackedCells::Owner RowCache::unpack(CachedRow& row) {
+  PackedCells::Owner cells(row.packed);
+  row_bytes_ -= cells->size_bytes();
+  row.packing = CachedRow::Packing::Unwalked;
+  row.cell_bits = ~std::uint64_t{0};
+  return cells;
 }
 
 void RowCache::evict(std::size_t limit, Generation durable, std::size_t changed_bytes) {
@@ -54,11 +73,17 @@ void RowCache::evict(std::size_t limit, Generation durable, std::size_t changed_
       index_.prefetch(hand_ + golden_step * samples_at_once);
     }
     for (CachedRow* row : samples) {
-      if (row == nullptr || row->generation > durable || std::exchange(row->used, false)) continue;
+      if (row == nullptr) continue;
+      const bool must_stay = row->generation > durable;
+      if ((must_stay && !row->is_packed()) || std::exchange(row->used, false)) continue;
+      fruitless = 0;
+      if (must_stay) {
+        unpack(*row);
+        continue;
+      }
       std::ranges::replace(samples, row, nullptr);
       index_.erase(index_hash(row->id()), row);
       release(row);
-      fruitless = 0;
     }
   }
 }

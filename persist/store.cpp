@@ -59,6 +59,10 @@ void Store::expect(std::uint64_t row_hash, std::uint64_t cell_hash) {
   const CachedRow* row = cache_.guess(third.row_hash);
   if (third.cell_hash == 0) {
     // The command may walk the row's cells.
+    if (row != nullptr && row->is_packed()) {
+      for (const int line : {0, 1, 2, 3}) prefetch_line(row->packed, line);
+      return;
+    }
     if (row == nullptr || row->last_cell == 0 || row->generation != active_->generation()) return;
     prefetch_line(&active_->rows()[row->change]);
     return active_->prefetch_cell_at(row->last_cell);

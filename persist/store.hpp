@@ -28,8 +28,6 @@ class Snapshot {
 /// Reads throw Damage.
 class Store {
  public:
-  using CellVisitor = FunctionRef<bool(const Name&, std::string_view)>;
-
   /// A row of a replicated space. While one handle writes a row, no other may be open on it. Handles do not outlive
   /// `trim` or `maintain`.
   class Row {
@@ -54,6 +52,7 @@ class Store {
       if (cached_ == nullptr || cached_->generation != store_.active_->generation()) join_buffer(head);
     }
     void join_buffer(std::string_view head);
+    void each_stored(std::uint64_t from, CellVisitor visit);
 
     Store& store_;
     RowName id_;
@@ -98,6 +97,7 @@ class Store {
 
   /// Keeps the cache within its bound.
   void trim() {
+    cache_.free_outdated();
     if (cache_bytes() > options_.cache_bytes) evict();
   }
   /// Call it every turn. Takes in the worker's results, and rethrows its failure. If the buffer fills faster than the

@@ -36,7 +36,17 @@ std::string_view Store::Row::get(Name cell) {
 }
 
 void Store::Row::each(std::uint64_t from, CellVisitor visit) {
+  using enum CachedRow::Packing;
   if (cached_ == nullptr) return;
+  if (cached_->packing == Unwalked) {
+    cached_->packing = WalkedOnce;
+  } else if (cached_->packing == WalkedOnce && store_.cache_bytes() <= store_.options_.cache_bytes) {
+    store_.cache_.pack(*cached_, [&](CellVisitor copy) { each_stored(0, copy); });
+  }
+  cached_->is_packed() ? cached_->packed->each(from, visit) : each_stored(from, visit);
+}
+
+void Store::Row::each_stored(std::uint64_t from, CellVisitor visit) {
   MergedCursor cursor;
   if (cached_->generation > store_.durable_) {
     const Buffer& active = *store_.active_;
@@ -105,12 +115,15 @@ void Store::Row::set_head(std::string_view head) {
 
 void Store::Row::put(Name cell, std::string_view value) {
   make_writable(head());
+  store_.cache_.outdate_cells(*cached_);
   store_.active_->put(*cached_, cell, cell_hash(hash(), cell.position), value);
 }
 
 void Store::Row::clear_cells() {
   make_writable(head());
+  store_.cache_.outdate_cells(*cached_);
   store_.cache_.renew_serial(*cached_);
+  cached_->packing = CachedRow::Packing::Unwalked;
   cached_->last_cell = 0;
   cached_->cell_bits = 0;
   cached_->born = cached_->generation;

@@ -26,7 +26,8 @@ class StoreAndModel {
     const std::string key = pick(40) == 0 ? std::string(700, 'k') : "key" + std::to_string(pick(1 + pick(30)));
     space == Space::Keys ? change_row(key)
                          : put_cell(Store::IndexRow(*store_, space, colliding(key)), rows_[{space, key}]);
-    if (pick(4) == 0) check_row(space, key);
+    // Rows that are walked more than once are packed.
+    for (std::size_t walks = pick(4) == 0 ? 1 + pick(3) : 0; walks > 0; --walks) check_row(space, key);
     store_->trim();
     if (pick(10) == 0) end_turn();
     if (pick(300) == 0) check_all();
@@ -168,6 +169,20 @@ void write_and_checkpoint(Store& store, int keys, const std::string& value) {
 
 constexpr StoreOptions roomy{.cache_bytes = 1 << 20, .block_bytes = 500, .transaction_bytes = 4000, .salt = 7};
 
+void fill_row(Store& store, const std::string& key, int cells, const std::string& value) {
+  Store::Row row(store, Space::Keys, Name(key));
+  for (int cell = 0; cell < cells; ++cell) row.put(Name(std::to_string(cell)), value);
+}
+
+std::vector<CellEntry> walk(Store& store, const std::string& key) {
+  std::vector<CellEntry> cells;
+  Store::Row(store, Space::Keys, Name(key)).each(0, [&](Name name, std::string_view value) {
+    cells.push_back({name, value});
+    return true;
+  });
+  return cells;
+}
+
 }  // namespace
 
 TEST_CASE("the store reads like a map through checkpoints, merges, snapshots and restarts") {
@@ -205,6 +220,50 @@ TEST_CASE("rewriting the same rows does not grow the store, and deleting them em
   write_and_checkpoint(store, 100, "");
   settle();
   CHECK(disk.used_bytes() < once / 20);
+}
+
+TEST_CASE("a row that is walked again is whole on both sides of the limits for packing") {
+  sim::MemoryDisk disk;
+  Store store(disk, roomy);
+  for (const auto& [cells, bytes] : {std::pair{128, 1}, {129, 1}, {4, 1000}, {5, 1000}, {1, 5000}}) {
+    const std::string key = std::to_string(cells);
+    fill_row(store, key, cells, std::string(bytes, 'v'));
+    for (int round = 0; round < 3; ++round) CHECK(walk(store, key).size() == cells);
+  }
+}
+
+TEST_CASE("what a walk over packed cells returned outlasts writes to the row's other cells") {
+  sim::MemoryDisk disk;
+  Store store(disk, roomy);
+  fill_row(store, "key", 10, "old");
+  walk(store, "key");
+  const std::vector<CellEntry> cells = walk(store, "key");
+  Store::Row(store, Space::Keys, Name("key")).put(Name("new"), "value");
+  // These would take the place of freed cells.
+  fill_row(store, "other", 10, "new");
+  for (int round = 0; round < 2; ++round) walk(store, "other");
+  for (const CellEntry& cell : cells) CHECK(cell.value == "old");
+  CHECK(walk(store, "key").size() == 11);
+}
+
+TEST_CASE("packing stops at the cache's bound, and changed rows give their packed cells up") {
+  sim::MemoryDisk disk;
+  Store store(disk, roomy);
+  constexpr int keys = 1000;
+  for (int key = 0; key < keys; ++key) fill_row(store, std::to_string(key), 3, std::string(1000, 'v'));
+  store.checkpoint("", keep_all);
+  store.await_checkpoint();
+  store.checkpoint("", keep_all);
+  store.await_checkpoint();
+  for (int key = 0; key < keys; ++key) Store::Row(store, Space::Keys, Name(std::to_string(key))).set_head("changed");
+  for (int key = 0; key < keys; ++key) {
+    for (int round = 0; round < 2; ++round) REQUIRE(walk(store, std::to_string(key)).size() == 3);
+  }
+  CHECK(store.cache_bytes() > roomy.cache_bytes);
+  CHECK(store.cache_bytes() < roomy.cache_bytes + 4096);
+  // One trim may only mark what the next drops.
+  for (int round = 0; round < 10; ++round) store.trim();
+  CHECK(store.cache_bytes() <= roomy.cache_bytes);
 }
 
 TEST_CASE("a flipped byte anywhere in the table is found after a start, without anyone reading it") {

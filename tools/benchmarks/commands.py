@@ -41,6 +41,8 @@ RENAME {string} {new} ; RENAME {new} {string} | COPY {string} {new} REPLACE | EX
 PERSIST {string} ; EXPIRE {string} 1000
 """
 
+# Freshly written data is still in Tally's write buffer. These read it after a clean restart, which empties that.
+AFTER_RESTART = "GET {string} | SISMEMBER {set} a | SMEMBERS {set} | SINTER {set} {set2} | HGETALL {hash}"
 
 # Name: what fills the server, over how many numbers, and the requests to time.
 LARGE_SETS = ("SADD large __rand_int__ ; SADD other 1__rand_int__ ; SADD other __rand_int__", 1000)
@@ -72,10 +74,13 @@ def measure_large(data: tuple[str, int], load: Load, server: Server) -> Sample:
     return server.measure(lambda: replace(load, choices=round(size / server.run.scale)).send(server))
 
 
-def measure(template: str, server: Server) -> Sample:
+def measure(template: str, server: Server, restarts: bool = False) -> Sample:
     fills = [command for placeholder, command in DATA.items() if placeholder in template]
     for command in fills:
         fill(server, command, KEYS)
+    if restarts:
+        require(server.process.stop() == 0, "the server did not stop cleanly")
+        server.start()
     require(server.call("DBSIZE") == len(fills) * server.run.scaled(KEYS), "the keys to work on did not arrive")
     for placeholder, name in NAMES.items():
         template = template.replace(placeholder, name)
@@ -86,6 +91,9 @@ def scenarios() -> Iterator[Scenario]:
     for line in COMMANDS.strip().splitlines():
         for template in line.split(" | "):
             yield versus(f"command-{template.split()[0].lower()}", f"-P 16 {template}", partial(measure, template), 0.7)
+    for template in AFTER_RESTART.split(" | "):
+        name, about = f"command-{template.split()[0].lower()}-restarted", f"-P 16 {template}, after a restart"
+        yield versus(name, about, partial(measure, template, restarts=True), 0.7)
     for name, (data, command, requests) in ON_LARGE_DATA.items():
         load = Load(command, requests, pipeline=16, clients=10, value_bytes=LARGE_VALUE_BYTES)
         yield versus(f"command-{name}", f"-P 16 {command}", partial(measure_large, data, load), 0.7)

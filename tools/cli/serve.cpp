@@ -66,11 +66,13 @@ ServerOptions read_server_options(CommandLine& line) {
 }  // namespace
 
 int run_serve(CommandLine& line) {
-#ifdef TALLY_MIMALLOC
-  use_huge_pages();
-#endif
   try {
-    run_server(read_server_options(line));
+    const ServerOptions options = read_server_options(line);
+#ifdef TALLY_MIMALLOC
+    // Partly used huge pages waste about 20 MB, which a small cache does not repay in speed.
+    if (options.cache_bytes >= 128 * mebibyte) use_huge_pages();
+#endif
+    run_server(options);
   } catch (const std::invalid_argument& error) {
     throw UsageError(error.what());
   }

@@ -44,6 +44,7 @@ class Call {
   /// Checks that the node takes writes, runs the command here and now, and counts it. A CommandError becomes the reply.
   void run();
   /// Fails unless a write of this size is allowed and fits on the disk. `run` has seen to the request's own size.
+  /// A refused write must change nothing, and a KeyWriter deletes an expired key as it opens, so reserve before that.
   void reserve(std::size_t bytes) const;
   /// Holds back the client's later requests until `poll` has answered. It must own what it needs: see StoredRequest.
   void wait(Poll poll);

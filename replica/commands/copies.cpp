@@ -29,9 +29,10 @@ bool copy_member(Draft& draft, Type type, const Cell& cell, std::string& scratch
 /// Writes the existing `source` under the name in argument 2. False if that name is taken and must stay.
 bool copy_key(Call& call, KeyReader& source, Event event, bool replace) {
   std::string& scratch = call.context.scratch;
-  KeyWriter destination(call.context.keyspace, call.name(2), event);
-  if (destination.exists() && !replace) return false;
+  const Name name = call.name(2);
+  if (!replace && KeyReader(call.context.keyspace, name).exists()) return false;
   call.reserve(copied_bytes(source, scratch));
+  KeyWriter destination(call.context.keyspace, name, event);
   if (source.type() == Type::String) {
     destination.set(value::read(source.head(), scratch).value_or(""), source.deadline());
     return true;

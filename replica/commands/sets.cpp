@@ -44,7 +44,7 @@ void srandmember(Call& call) {
 void pop(Call& call, KeyWriter& key, std::span<const Name> members) {
   std::size_t bytes = 0;
   for (const Name member : members) bytes += member.text.size() + bytes_per_argument;
-  call.reserve(bytes);
+  if (key.exists()) call.reserve(bytes);
   for (const Name member : members) {
     call.reply.bulk(member.text);
     key.edit(member, add_wins_set::remove);

@@ -154,7 +154,8 @@ void getrange(Call& call) {
 void overwrite(Call& call, KeyWriter& key, std::string_view old, std::size_t offset, std::string_view part) {
   const std::size_t size = std::max(old.size(), offset + part.size());
   check_value_size(size);
-  call.reserve(size);
+  // A missing key may just have been deleted as expired, so its room was reserved before.
+  if (key.exists()) call.reserve(size);
   std::string text(old);
   text.resize(size);
   text.replace(offset, part.size(), part);
@@ -171,6 +172,8 @@ void append(Call& call) {
 void setrange(Call& call) {
   const std::int64_t offset = to_integer(call[2]);
   if (offset < 0) fail("ERR offset is out of range");
+  const std::size_t end = static_cast<std::size_t>(offset) + call[3].size();
+  if (!call[3].empty() && end <= max_value_bytes) call.reserve(end);
   TypedWriter key(call, 1, Type::String, Event::SetRange);
   const std::string_view old = string_in(call, key).value_or("");
   if (call[3].empty()) return call.reply.integer(old.size());

@@ -44,6 +44,7 @@ void srandmember(Call& call) {
 void pop(Call& call, KeyWriter& key, std::span<const Name> members) {
   std::size_t bytes = 0;
   for (const Name member : members) bytes += member.text.size() + bytes_per_argument;
+  // A missing key may just have been deleted as expired, and a refusal must not follow that.
   if (key.exists()) call.reserve(bytes);
   for (const Name member : members) {
     call.reply.bulk(member.text);
